@@ -1,0 +1,88 @@
+//! What a parser must know beyond its bytes.
+
+use crate::{Error, Reason, Result, Structure};
+
+/// The field widths of a file, the parse options, and where the bytes being parsed lie.
+///
+/// A superblock gives the context of its file. The default has 8-byte addresses and lengths,
+/// verifies checksums, and counts offsets from the start of the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Context {
+    offset: u64,
+    address_size: u8,
+    length_size: u8,
+    verify_checksums: bool,
+}
+
+impl Default for Context {
+    #[inline]
+    fn default() -> Self {
+        Self { offset: 0, address_size: 8, length_size: 8, verify_checksums: true }
+    }
+}
+
+impl Context {
+    /// This context for a file with these sizes of addresses and lengths: 2, 4 or 8 bytes each.
+    pub fn with_sizes(self, address_size: u8, length_size: u8) -> Result<Self> {
+        for size in [address_size, length_size] {
+            let reason = match size {
+                2 | 4 | 8 => continue,
+                16 | 32 => Reason::WideAddresses,
+                _ => Reason::FieldWidth,
+            };
+            return Err(Error::new(Structure::Superblock, reason, self.offset).with(size));
+        }
+        Ok(Self { address_size, length_size, ..self })
+    }
+
+    /// This context with checksum verification switched on or off.
+    #[inline]
+    #[must_use]
+    pub fn with_checksums(self, verify: bool) -> Self {
+        Self { verify_checksums: verify, ..self }
+    }
+
+    /// This context for bytes that start at `offset` in their file. Errors and views then give
+    /// file offsets.
+    #[inline]
+    #[must_use]
+    pub fn at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// The offset given to [`at`](Self::at).
+    #[inline]
+    pub fn offset(self) -> u64 {
+        self.offset
+    }
+
+    /// Bytes in an address: the format's "size of offsets".
+    #[inline]
+    pub fn address_size(self) -> u8 {
+        self.address_size
+    }
+
+    /// Bytes in a length: the format's "size of lengths".
+    #[inline]
+    pub fn length_size(self) -> u8 {
+        self.length_size
+    }
+
+    /// Whether parsers verify checksums.
+    #[inline]
+    pub fn verifies_checksums(self) -> bool {
+        self.verify_checksums
+    }
+
+    /// This context for `part`, a piece of the bytes `whole` that it describes.
+    #[inline]
+    pub(crate) fn within(self, whole: &[u8], part: &[u8]) -> Self {
+        self.skip(part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr()))
+    }
+
+    /// Offsets only label bytes that exist, so the sum wraps only if the caller's label is absurd.
+    #[inline]
+    pub(crate) fn skip(self, distance: usize) -> Self {
+        self.at(self.offset.wrapping_add(distance as u64))
+    }
+}

@@ -1,0 +1,125 @@
+//! The one error type.
+
+mod reason;
+mod structure;
+
+use core::fmt;
+
+use reason::Detail;
+pub use reason::Reason;
+pub use structure::Structure;
+
+/// The result of a parser.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// What went wrong, in which structure, and at which byte. It prints as a sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(Rust, packed(4))]
+pub struct Error {
+    offset: u64,
+    detail: u64,
+    structure: Structure,
+    reason: Reason,
+}
+
+/// The classes of [`Error`] that a caller acts on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The bytes, or the file, end too soon.
+    Truncated,
+    /// The bytes break a rule of the format.
+    Malformed,
+    /// A stored checksum does not match.
+    Checksum,
+    /// The bytes may be valid, but use a feature that is not built.
+    Unsupported,
+    /// The bytes may be valid, but pass a stated limit.
+    LimitExceeded,
+    /// The caller's buffer is too small. [`Error::needed`] gives the size that will do.
+    BufferTooSmall,
+    /// There is no such link or attribute.
+    NotFound,
+    /// The request does not fit the object, as with a selection outside the extent.
+    InvalidRequest,
+}
+
+impl Error {
+    /// An error in `structure`, at byte `offset`.
+    #[inline]
+    pub const fn new(structure: Structure, reason: Reason, offset: u64) -> Self {
+        Self { offset, detail: 0, structure, reason }
+    }
+
+    /// Attaches the number that the reason speaks of: the value found, or the bytes needed.
+    #[doc(hidden)]
+    #[inline]
+    #[must_use]
+    pub fn with(self, detail: impl Into<u64>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
+    /// The detail of a reason that compares what is stored with what was computed.
+    #[doc(hidden)]
+    #[inline]
+    pub fn pair(stored: u32, computed: u32) -> u64 {
+        u64::from(stored) << 32 | u64::from(computed)
+    }
+
+    /// The byte at fault, counted as the parser's [`Context`](crate::Context) says. The reader
+    /// counts from the file's first byte.
+    pub fn offset(self) -> u64 {
+        self.offset
+    }
+
+    /// The structure at fault.
+    pub fn structure(self) -> Structure {
+        self.structure
+    }
+
+    /// The rule that was broken.
+    pub fn reason(self) -> Reason {
+        self.reason
+    }
+
+    /// The class of the reason.
+    pub fn kind(self) -> ErrorKind {
+        self.reason.kind()
+    }
+
+    /// The size that a buffer needs or, when bytes end too soon, how many were needed from
+    /// [`offset`](Self::offset) on.
+    pub fn needed(self) -> Option<u64> {
+        (self.reason.detail() == Detail::Needed).then_some(self.detail)
+    }
+
+    /// The value at fault, such as a version or the id of a filter.
+    pub fn found(self) -> Option<u64> {
+        matches!(self.reason.detail(), Detail::Found | Detail::Bits).then_some(self.detail)
+    }
+
+    /// The stored and the computed value of a checksum or hash that does not match.
+    pub fn checksums(self) -> Option<(u32, u32)> {
+        let [a, b, c, d, stored @ ..] = self.detail.to_le_bytes();
+        let pair = (u32::from_le_bytes(stored), u32::from_le_bytes([a, b, c, d]));
+        (self.reason.detail() == Detail::Pair).then_some(pair)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { offset, detail, structure, reason } = *self;
+        write!(f, "{structure} at byte {offset}: {reason}")?;
+        match (reason.detail(), self.checksums()) {
+            (_, Some((stored, computed))) => {
+                write!(f, " (stored {stored:#010x}, computed {computed:#010x})")
+            }
+            (Detail::Found, _) => write!(f, " (found {detail})"),
+            (Detail::Bits, _) => write!(f, " (found {detail:#04x})"),
+            (Detail::Needed, _) => write!(f, " ({detail} bytes needed)"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl core::error::Error for Error {}

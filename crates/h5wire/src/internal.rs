@@ -1,0 +1,28 @@
+//! What the h5wire crates share with each other. Not part of the stable API.
+
+mod checked;
+
+pub use checked::{Checked, checked};
+
+/// A little-endian integer of up to 8 bytes.
+#[inline]
+pub fn le_uint(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d, e, f, g, h] => u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        [a, b] => u16::from_le_bytes([a, b]).into(),
+        _ => bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
+    }
+}
+
+/// The largest integer of `width` bytes, which spells "undefined" and "unlimited".
+#[inline]
+pub fn all_ones(width: u8) -> u64 {
+    u64::MAX.checked_shl(u32::from(width) << 3).map_or(u64::MAX, |high| !high)
+}
+
+/// How many bytes libhdf5 gives to a field whose largest value is `limit`.
+#[inline]
+pub fn width_for(limit: u64) -> u8 {
+    u8::try_from((limit | 1).ilog2() / 8).map_or(8, |extra| extra.wrapping_add(1))
+}

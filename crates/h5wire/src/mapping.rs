@@ -1,0 +1,1 @@
+//! The mapping block of a virtual dataset.

@@ -1,0 +1,1 @@
+//! References to objects, regions and attributes.

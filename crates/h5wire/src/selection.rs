@@ -1,0 +1,1 @@
+//! Dataspace selections.
