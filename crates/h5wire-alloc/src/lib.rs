@@ -5,4 +5,13 @@
 extern crate alloc;
 
 #[cfg(feature = "alloc")]
+mod error;
+#[cfg(feature = "alloc")]
 mod selection;
+
+#[cfg(feature = "alloc")]
+pub use error::{FormatError, FormatResult};
+/// The borrowed views, which need no allocator.
+pub use h5wire as view;
+#[cfg(feature = "alloc")]
+pub use selection::*;
