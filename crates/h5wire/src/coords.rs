@@ -34,6 +34,7 @@ macro_rules! with_slice {
         }
     };
 }
+pub(crate) use with_slice;
 
 /// An element of one of the slices that [`Coords`] can hold.
 pub(crate) trait Coordinate: Copy {
