@@ -9,6 +9,8 @@ use crate::{Error, Reason, Result, Structure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Context {
     offset: u64,
+    /// The base is 0 or a power of two, so one byte holds it: 64 stands for 0.
+    base_log2: u8,
     address_size: u8,
     length_size: u8,
     verify_checksums: bool,
@@ -17,7 +19,7 @@ pub struct Context {
 impl Default for Context {
     #[inline]
     fn default() -> Self {
-        Self { offset: 0, address_size: 8, length_size: 8, verify_checksums: true }
+        Self { offset: 0, base_log2: 64, address_size: 8, length_size: 8, verify_checksums: true }
     }
 }
 
@@ -72,6 +74,18 @@ impl Context {
     #[inline]
     pub fn verifies_checksums(self) -> bool {
         self.verify_checksums
+    }
+
+    /// The file offset of `address`, which counts from the superblock. `None` if it overflows.
+    #[inline]
+    pub fn offset_of(self, address: u64) -> Option<u64> {
+        address.checked_add(1u64.unbounded_shl(self.base_log2.into()))
+    }
+
+    /// This context for a file whose superblock is at `base`, which is 0 or a power of two.
+    pub(crate) fn with_base(self, base: u64) -> Self {
+        let [base_log2, ..] = base.trailing_zeros().to_le_bytes();
+        Self { base_log2, ..self }
     }
 
     /// This context for `part`, a piece of the bytes `whole` that it describes.

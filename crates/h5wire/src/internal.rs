@@ -1,8 +1,20 @@
 //! What the h5wire crates share with each other. Not part of the stable API.
+//!
+//! A device is read a few bytes at a time, so the reader cannot hand a whole message to a view.
+//! The `*Head` types are the fixed fronts of such messages, and the views are built on them.
 
 mod checked;
 
 pub use checked::{Checked, checked};
+
+pub use crate::header::envelope::{Envelope, Framing};
+pub use crate::header::order::{ChunkOrder, Rescan};
+pub use crate::message::attribute::AttributeHead;
+pub use crate::message::datatype::head::{Atom, DatatypeHead};
+pub use crate::message::fill_value::FillHead;
+pub use crate::message::filters::{FilterHead, PipelineHead};
+pub use crate::message::link::{LinkHead, LinkValue};
+pub use crate::message::symbol_table::{SymbolCache, SymbolEntry};
 
 /// A little-endian integer of up to 8 bytes.
 #[inline]

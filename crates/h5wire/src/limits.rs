@@ -11,3 +11,13 @@ pub const MAX_DATATYPE_DEPTH: usize = 32;
 
 /// The most soft links that one path look-up follows, as in libhdf5.
 pub const MAX_SOFT_LINKS: usize = 16;
+
+/// A walk over a header remembers this many header chunks of one level of the continuation tree.
+/// A wider level is found again by rescanning, so this limit refuses nothing.
+pub(crate) const QUEUED_HEADER_CHUNKS: usize = 8;
+
+/// How many levels in a row of a header's continuation tree may need rescanning.
+pub const MAX_RESCANNED_LEVELS: u16 = 256;
+
+/// How many forks of a header's continuation tree may be unfinished during a rescan.
+pub const MAX_RESCANNED_FORKS: usize = 16;

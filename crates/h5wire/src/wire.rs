@@ -192,3 +192,22 @@ pub(crate) fn checksum<'a>(input: &'a [u8], start: &[u8], context: Context) -> P
     }
     Ok((rest, ()))
 }
+
+/// Where `len` bytes from `input` on lie in a body of `size` bytes, of which `head` is at hand.
+#[inline]
+pub(crate) fn range(
+    input: &[u8],
+    head: &[u8],
+    size: usize,
+    len: impl Into<u64>,
+) -> Result<core::ops::Range<usize>, Failure> {
+    let (start, len) = (consumed(head, input).len(), len.into());
+    let end = (checked(start) + len).to().filter(|&end| end <= size);
+    Ok(start..end.ok_or_else(|| fault(input, Reason::Truncated, len))?)
+}
+
+/// `bytes` up to their first NUL, or all of them.
+#[inline]
+pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
+    bytes.split(|&byte| byte == 0).next().unwrap_or_default()
+}

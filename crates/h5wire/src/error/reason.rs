@@ -115,6 +115,7 @@ reasons! {
         NameHash "bad-name-hash" Pair "the hash in the index does not match what it points to",
         IndexCount "bad-index-count" Found "expected a count that equals the entries present",
         CreationOrder "bad-creation-order" Found "expected the creation-order index to agree with the name index",
+        NotClosed "not-closed" Bits "the superblock says that a writer still has the file open",
         FreeList "bad-free-list" Found "expected free blocks that lie apart, inside their heap or file",
     }
     Unsupported {
