@@ -1,7 +1,7 @@
 //! Pointers into a global heap.
 
-use crate::Context;
 use crate::wire::{self, Parsed};
+use crate::{Context, Result, Structure};
 
 /// Names an object in a global heap collection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,4 +18,24 @@ pub(crate) fn global_heap_id(input: &[u8], context: Context) -> Parsed<'_, Optio
     let (input, index) = wire::le_u32(input)?;
     let collection = collection.filter(|&address| address != 0);
     Ok((input, collection.map(|collection| GlobalHeapId { collection, index })))
+}
+
+/// An element of a variable-length datatype, as a dataset or an attribute stores it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VariableLength {
+    /// The number of items in the sequence, or of characters in the string.
+    pub len: u32,
+    /// The heap object that holds them; `None` for a null value.
+    pub id: Option<GlobalHeapId>,
+}
+
+impl VariableLength {
+    /// Parses one element.
+    pub fn parse(element: &[u8], context: Context) -> Result<Self> {
+        wire::parse(element, context, Structure::Reference, |input| {
+            let (input, len) = wire::le_u32(input)?;
+            global_heap_id(input, context).map(|(rest, id)| (rest, Self { len, id }))
+        })
+    }
 }

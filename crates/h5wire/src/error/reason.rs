@@ -88,6 +88,8 @@ reasons! {
         Unlimited "bad-unlimited" Plain "expected one unlimited count, or one unlimited block with a count of 1",
         MappingSize "mapping-mismatch" Plain "expected the source and virtual selections to hold equally many elements",
         MappingName "bad-mapping-name" Found "expected a shared name to point to an earlier entry",
+        MappingPattern "bad-mapping-pattern" Plain "expected `%%`, or `%b` exactly where a bounded source fills an unlimited selection",
+        MappingPoints "mapping-with-points" Plain "a virtual dataset cannot map a point selection",
         Thresholds "bad-thresholds" Found "expected a compact maximum no smaller than the dense minimum",
         HeaderChunkSize "bad-header-chunk-size" Found "expected a header chunk that can hold its messages",
         MessageSize "bad-message-size" Found "expected a message that fits its header chunk and, in version 1, is padded to 8 bytes",
