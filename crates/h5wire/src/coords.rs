@@ -99,6 +99,13 @@ impl<'a> Coords<'a> {
         CoordsIter(self)
     }
 
+    /// Appends the values to `collection`, faster than [`iter`](Self::iter) can.
+    #[doc(hidden)]
+    #[inline]
+    pub fn append_to(self, collection: &mut impl Extend<u64>) {
+        with_slice!(self, |slice| collection.extend(slice.iter().map(|int| int.value())));
+    }
+
     /// The first `count` values and the rest.
     #[inline]
     pub(crate) fn split_at(self, count: usize) -> Option<(Self, Self)> {
