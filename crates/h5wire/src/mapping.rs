@@ -107,7 +107,7 @@ impl<'a> MappingBlockRef<'a> {
 
     fn selection(&self, input: &'a [u8]) -> Parsed<'a, SelectionRef<'a>> {
         let (rest, found) = selection::grammar(input, self.context.within(self.entries, input))?;
-        ensure(!matches!(found.form(), Form::Points(_)), input, Reason::Class, 1u8)?;
+        ensure(!matches!(found.form(), Form::Points(_)), input, Reason::MappingPoints, 0u8)?;
         Ok((rest, found))
     }
 }
@@ -160,7 +160,7 @@ fn stored_name(input: &[u8], shared: bool, context: Context) -> Parsed<'_, Store
     let (mut bytes, mut numbered) = (text.iter(), false);
     while bytes.any(|&byte| byte == b'%') {
         let specifier = bytes.next();
-        ensure(matches!(specifier, Some(b'b' | b'%')), input, Reason::Name, 0u8)?;
+        ensure(matches!(specifier, Some(b'b' | b'%')), input, Reason::MappingPattern, 0u8)?;
         numbered |= specifier == Some(&b'b');
     }
     Ok((rest, Stored::Here(Name { text, numbered })))
@@ -190,7 +190,7 @@ impl<'a> Entry<'a> {
     /// `%b` numbers the sources that each fill one block of an unlimited selection.
     fn check_numbering(&self, at: &[u8], names: NameSlot<'_>) -> Result<(), Failure> {
         let numbered = names.file.numbered || names.dataset.numbered;
-        ensure(numbered == (self.unlimited() == [false, true]), at, Reason::Name, 0u8)
+        ensure(numbered == (self.unlimited() == [false, true]), at, Reason::MappingPattern, 0u8)
     }
 
     /// A size that is not known, as that of "all", agrees with any.
