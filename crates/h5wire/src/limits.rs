@@ -21,3 +21,6 @@ pub const MAX_RESCANNED_LEVELS: u16 = 256;
 
 /// How many forks of a header's continuation tree may be unfinished during a rescan.
 pub const MAX_RESCANNED_FORKS: usize = 16;
+
+/// The most bytes of soft link paths that one look-up follows. A link message holds no more.
+pub const MAX_SOFT_LINK_BYTES: u64 = 1 << 16;

@@ -1,0 +1,142 @@
+//! An attribute's values as numbers, strings or references.
+
+use core::ops::ControlFlow;
+
+use h5wire::internal::Atom;
+use h5wire::message::{ReferenceType, StringPadding};
+use h5wire::reference::Reference;
+use h5wire::{Reason, VariableLength};
+
+use crate::heap::global::HeapCursor;
+use crate::listing::{Progress, listing};
+use crate::{Attribute, Datatype, File, Result, Source, Span};
+
+/// The elements that are left of an attribute.
+struct Elements<'a, S: ?Sized> {
+    file: File<'a, S>,
+    rest: Span<'a, S>,
+    size: u64,
+}
+
+impl<'a, S: Source + ?Sized> Elements<'a, S> {
+    fn new(attribute: &Attribute<'a, S>, datatype: &Datatype<'a, S>) -> Result<Self, S> {
+        Ok(Self { file: attribute.file, rest: attribute.data_of(datatype)?, size: datatype.size().into() })
+    }
+
+    fn next(&mut self) -> Result<Option<Span<'a, S>>, S> {
+        let element = self.rest.get(0, self.size);
+        self.rest = self.rest.skip(self.size);
+        Ok(element)
+    }
+}
+
+impl<'a, S: Source + ?Sized> Attribute<'a, S> {
+    /// The values of a fixed or variable-length string type, without NULs and padding.
+    pub fn strings(&self) -> Result<Strings<'a, S>, S> {
+        let datatype = self.datatype()?;
+        let padding = match datatype.head.atom {
+            Atom::String(string) => Some(string.padding),
+            Atom::VariableString(_) => None,
+            _ => return Err(datatype.body().error(Reason::WrongType).into()),
+        };
+        let elements = Elements::new(self, &datatype)?;
+        Ok(Strings { elements, padding, heap: HeapCursor::default(), progress: Progress::START })
+    }
+
+    /// The value of a string attribute that has exactly one.
+    pub fn string(&self) -> Result<Span<'a, S>, S> {
+        self.only(self.strings()?.try_next()?)
+    }
+
+    /// The values of a reference type, in any of its three forms.
+    ///
+    /// ```
+    /// # use h5wire_reader::{Attribute, File, Result, h5wire::reference::Reference};
+    /// fn print_regions(file: File, attribute: Attribute) -> Result<()> {
+    ///     for reference in attribute.references()? {
+    ///         if let Reference::Heap(reference) = reference? {
+    ///             let bytes = file.heap_object(reference.id())?.bytes();
+    ///             let target = reference.target(bytes, file.context())?;
+    ///             println!("{:?} of @{}", target.region(), target.address());
+    ///         }
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    pub fn references(&self) -> Result<References<'a, S>, S> {
+        let datatype = self.datatype()?;
+        let Atom::Reference(form) = datatype.head.atom else {
+            return Err(datatype.body().error(Reason::WrongType).into());
+        };
+        Ok(References { elements: Elements::new(self, &datatype)?, form, progress: Progress::START })
+    }
+
+    fn only<T>(&self, first: Option<T>) -> Result<T, S> {
+        let count = self.dataspace()?.element_count()?;
+        Ok(first.filter(|_| count == 1).ok_or(self.body.error(Reason::NotOneValue).with(count))?)
+    }
+}
+
+/// The values of a string attribute. See [`Attribute::strings`].
+pub struct Strings<'a, S: ?Sized = [u8]> {
+    elements: Elements<'a, S>,
+    /// `None` for strings of variable length.
+    padding: Option<StringPadding>,
+    heap: HeapCursor,
+    progress: Progress<Span<'a, S>>,
+}
+
+listing!(Strings -> Span<'a, S>);
+
+impl<'a, S: Source + ?Sized> Strings<'a, S> {
+    /// The next string. After a device error, the call can be repeated.
+    pub fn try_next(&mut self) -> Result<Option<Span<'a, S>>, S> {
+        let Self { elements, padding, heap, progress } = self;
+        progress.step(elements, Elements::next, |Elements { file, .. }, element| match *padding {
+            Some(StringPadding::SPACE_PADDED) => without_trailing_spaces(element.text()?),
+            Some(_) => element.text(),
+            None => {
+                let value = VariableLength::parse(element.head(&mut [0; 16])?, file.context_of(element))?;
+                let Some(id) = value.id.filter(|_| value.len > 0) else { return Ok(element.up_to(0)) };
+                let text = heap.find(file, id)?;
+                text.ensure(text.len() == value.len.into(), Reason::HeapObject, text.len())?;
+                text.text()
+            }
+        })
+    }
+}
+
+fn without_trailing_spaces<S: Source + ?Sized>(text: Span<'_, S>) -> Result<Span<'_, S>, S> {
+    let mut len = 0;
+    text.pieces::<32, ()>(|at, piece| {
+        if let Some(last) = piece.iter().rposition(|&byte| byte != b' ') {
+            len = at.wrapping_add(last as u64).wrapping_add(1);
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok(text.up_to(len))
+}
+
+/// The values of a reference attribute. See [`Attribute::references`].
+pub struct References<'a, S: ?Sized = [u8]> {
+    elements: Elements<'a, S>,
+    form: ReferenceType,
+    progress: Progress<Span<'a, S>>,
+}
+
+listing!(References -> Reference);
+
+impl<S: Source + ?Sized> References<'_, S> {
+    /// The next reference. After a device error, the call can be repeated.
+    pub fn try_next(&mut self) -> Result<Option<Reference>, S> {
+        let Self { elements, form, progress } = self;
+        progress.step(elements, Elements::next, |Elements { file, .. }, element| {
+            let parse = match form {
+                ReferenceType::Object => Reference::parse_old_object,
+                ReferenceType::Region => Reference::parse_old_region,
+                _ => Reference::parse,
+            };
+            Ok(parse(element.head(&mut [0; 18])?, file.context_of(element))?)
+        })
+    }
+}

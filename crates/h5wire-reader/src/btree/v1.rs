@@ -1,0 +1,140 @@
+//! Version 1 B-trees, over symbol table nodes or data chunks: section III.A.1 of the specification.
+
+use h5wire::internal::{Checked, checked};
+use h5wire::{Reason, Structure};
+
+use super::Path;
+use crate::error::Checks;
+use crate::listing::Budget;
+use crate::span::handle;
+use crate::{File, Result, Source, Span};
+
+/// A level is one byte, and libhdf5 fills them all when K is 1.
+pub(crate) const MAX_LEVELS: usize = 256;
+const GROUP_NODE: u8 = 0;
+const CHUNK_NODE: u8 = 1;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tree {
+    root: u64,
+    kind: u8,
+    k: u16,
+    key_size: u16,
+}
+
+/// A node: keys and children in turn, with one more key than children.
+pub(crate) struct Node<'a, S: ?Sized> {
+    pub(crate) address: u64,
+    pub(crate) level: u8,
+    pub(crate) count: u16,
+    pub(crate) siblings: [Option<u64>; 2],
+    pub(crate) entries: Span<'a, S>,
+    key_size: u16,
+    address_size: u8,
+}
+
+handle!(Node { address });
+
+impl Tree {
+    pub(crate) fn of_group<S: Source + ?Sized>(file: &File<'_, S>, root: u64) -> Self {
+        let key_size = file.length_size().into();
+        Self { root, kind: GROUP_NODE, k: file.btree_k.group_internal, key_size }
+    }
+
+    pub(crate) fn of_chunks<S: Source + ?Sized>(file: &File<'_, S>, root: u64, rank: usize) -> Self {
+        // The size and the filter mask, the coordinates, and one more for the element's bytes.
+        let key_size = ((checked(rank) + 2) * 8).to().unwrap_or(u16::MAX);
+        Self { root, kind: CHUNK_NODE, k: file.btree_k.chunk, key_size }
+    }
+
+    pub(crate) fn root<'a, S: Source + ?Sized>(self, file: &File<'a, S>) -> Result<Node<'a, S>, S> {
+        self.node(file, self.root, None)
+    }
+
+    pub(crate) fn child<'a, S: Source + ?Sized>(
+        self,
+        file: &File<'a, S>,
+        parent: &Node<'a, S>,
+        index: u16,
+    ) -> Result<Node<'a, S>, S> {
+        self.node(file, parent.pointer(file, index)?, parent.level.checked_sub(1))
+    }
+
+    /// The room that a node takes in the file, however few children it has.
+    pub(crate) fn node_size(self, address_size: u8) -> Checked {
+        (checked(self.key_size) + address_size) * self.k * 2 + self.key_size + checked(address_size) * 2 + 8
+    }
+
+    fn node<'a, S: Source + ?Sized>(
+        self,
+        file: &File<'a, S>,
+        address: u64,
+        expected_level: Option<u8>,
+    ) -> Result<Node<'a, S>, S> {
+        let mut buf = [0; 24];
+        let mut fields = file.fields(address, Structure::BTree1Node, &mut buf)?;
+        fields.signature(*b"TREE")?;
+        fields.exactly(self.kind, Reason::Class)?;
+        let level = fields.u8()?;
+        fields.ensure(expected_level.is_none_or(|expected| level == expected), Reason::NodeLevel, level)?;
+        let count = fields.u16()?;
+        let fits = count.div_ceil(2) <= self.k && (count > 0 || level == 0);
+        fields.ensure(fits, Reason::NodeSize, count)?;
+        let siblings = [fields.address()?, fields.address()?];
+        let (key_size, address_size) = (self.key_size, file.address_size());
+        let size = (checked(key_size) + address_size) * count + key_size + fields.position();
+        let entries = file.span(address, size, Structure::BTree1Node)?.skip(fields.position());
+        Ok(Node { address, level, count, siblings, entries, key_size, address_size })
+    }
+}
+
+impl<'a, S: Source + ?Sized> Node<'a, S> {
+    /// Bytes in a key and the child behind it.
+    #[inline]
+    pub(crate) fn entry_size(&self) -> u64 {
+        u64::from(self.key_size).wrapping_add(self.address_size.into())
+    }
+
+    /// The key to the left of child `index`.
+    #[inline]
+    pub(crate) fn key(&self, index: u16) -> Checks<Span<'a, S>> {
+        self.entries.part(checked(self.entry_size()) * index, self.key_size)
+    }
+
+    /// The address of child `index`.
+    #[inline]
+    pub(crate) fn pointer(&self, file: &File<'a, S>, index: u16) -> Result<u64, S> {
+        let at = checked(self.entry_size()) * index + self.key_size;
+        Ok(file.fields_in(self.entries.part(at, self.address_size)?, &mut [0; 8])?.defined_address()?)
+    }
+}
+
+/// The leaves of a tree, from left to right.
+pub(crate) struct Leaves {
+    tree: Tree,
+    path: Path<MAX_LEVELS>,
+    budget: Budget,
+}
+
+impl Leaves {
+    pub(crate) fn new<S: Source + ?Sized>(file: &File<'_, S>, tree: Tree) -> Self {
+        Self { tree, path: Path::START, budget: file.budget() }
+    }
+
+    pub(crate) fn next<'a, S: Source + ?Sized>(&mut self, file: &File<'a, S>) -> Result<Option<Node<'a, S>>, S> {
+        if self.path.is_done {
+            return Ok(None);
+        }
+        let (mut node, mut turn) = (self.tree.root(file)?, None);
+        while node.level > 0 {
+            let child = self.path.child(node.level);
+            if child.wrapping_add(1) < node.count {
+                turn = Some(node.level);
+            }
+            node = self.tree.child(file, &node, child)?;
+        }
+        self.budget.charge(node.entries)?;
+        self.path.advance(turn);
+        Ok(Some(node))
+    }
+}

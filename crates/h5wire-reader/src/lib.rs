@@ -1,0 +1,63 @@
+//! Reads HDF5 files from memory or from a device, with no allocator, no `unsafe` and no panic.
+//!
+//! ```
+//! # let bytes: &[u8] = include_bytes!("../../../fixtures/example.h5");
+//! let file = h5wire_reader::File::open(bytes)?;
+//! let temperature = file.object("/run/temperature")?;
+//! assert_eq!(temperature.shape()?, [40, 30]);
+//! let units = temperature.attribute("units")?.string()?;
+//! assert_eq!(units.bytes(), b"kelvin");
+//! # Ok::<(), h5wire_reader::Error>(())
+//! ```
+//!
+//! # Sources
+//!
+//! A [`File`] reads from a [`Source`]: a `[u8]`, a device behind a [`PageCache`], or, with the
+//! `std` feature, a `FileSource`. One traversal serves them all.
+//!
+//! # Handles
+//!
+//! [`Object`], [`Link`], [`Attribute`] and the rest are small `Copy` handles, and finding them
+//! takes no buffer. What has no fixed size, such as a name, is a [`Span`] of the file. In memory,
+//! `bytes` and `view` lend it for as long as the file lives. On any source, `load` does the same
+//! with the caller's buffer, and says what size is needed if that is too small.
+//!
+//! # Errors in iterators
+//!
+//! Iterators yield `Result`s. They go on behind a bad item, and end behind a fault in the
+//! structure that holds the items. After a device error, `next` ends too, while `try_next` can be
+//! called again and skips and repeats nothing.
+//!
+//! # Features
+//!
+//! - `inflate` (default): the deflate filter, by `miniz_oxide`.
+//! - `std`: `FileSource` and `Span::to_vec`.
+#![no_std]
+
+#[cfg(feature = "std")]
+extern crate std;
+
+mod attribute;
+mod btree;
+mod error;
+mod fields;
+mod file;
+mod group;
+mod heap;
+mod listing;
+mod object;
+mod source;
+mod span;
+
+pub use attribute::{Attribute, Attributes, References, Strings};
+pub use error::{Error, Result};
+pub use file::File;
+pub use group::{Link, LinkTarget, Links};
+pub use h5wire;
+pub use object::{
+    Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape,
+};
+#[cfg(feature = "std")]
+pub use source::FileSource;
+pub use source::{OutOfRange, PageCache, Source};
+pub use span::Span;
