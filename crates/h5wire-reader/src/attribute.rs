@@ -73,14 +73,22 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
         Ok(self.body.skip(head(&self.file, self.body)?.data_start as u64).part(0, size)?)
     }
 
-    fn part(&self, kind: MessageKind, range: core::ops::Range<usize>, is_shared: bool) -> Result<Span<'a, S>, S> {
+    fn part(
+        &self,
+        kind: MessageKind,
+        range: core::ops::Range<usize>,
+        is_shared: bool,
+    ) -> Result<Span<'a, S>, S> {
         let part = self.body.slice(range);
         if is_shared { shared::resolve(&self.file, kind, part) } else { Ok(part) }
     }
 }
 
 #[inline]
-pub(crate) fn head<S: Source + ?Sized>(file: &File<'_, S>, body: Span<'_, S>) -> Result<AttributeHead, S> {
+pub(crate) fn head<S: Source + ?Sized>(
+    file: &File<'_, S>,
+    body: Span<'_, S>,
+) -> Result<AttributeHead, S> {
     let mut buf = [0; AttributeHead::MAX_SIZE];
     Ok(AttributeHead::parse(body.head(&mut buf)?, body.size(), file.context_of(body))?)
 }
@@ -96,7 +104,9 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub fn attributes(&self) -> Result<Attributes<'a, S>, S> {
         let file = &self.file;
         let cursor = match self.dense_attributes()? {
-            Some(storage) => Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &ATTRIBUTES)?)),
+            Some(storage) => {
+                Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &ATTRIBUTES)?))
+            }
             None => Cursor::Compact(HeaderCursor::new(file, self.first)),
         };
         Ok(Attributes { file: *file, cursor, progress: Progress::START })
@@ -106,7 +116,9 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub fn attribute(&self, name: impl AsRef<[u8]>) -> Result<Attribute<'a, S>, S> {
         let (file, wanted) = (&self.file, Name::Given(name.as_ref()));
         let body = match self.dense_attributes()? {
-            Some(storage) => Dense::open(file, storage, &ATTRIBUTES)?.find(file, wanted, self::name)?,
+            Some(storage) => {
+                Dense::open(file, storage, &ATTRIBUTES)?.find(file, wanted, self::name)?
+            }
             None => self.find_message(MessageKind::ATTRIBUTE, wanted, self::name)?,
         };
         Attribute::parse(file, body.ok_or_else(|| self.error(Reason::NoSuchAttribute))?)
@@ -120,7 +132,8 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         }
         let Some(body) = self.body(MessageKind::ATTRIBUTE_INFO)? else { return Ok(None) };
         let mut buf = [0; StorageInfo::MAX_SIZE];
-        Ok(StorageInfo::parse_attribute_info(body.head(&mut buf)?, self.file.context_of(body))?.dense)
+        Ok(StorageInfo::parse_attribute_info(body.head(&mut buf)?, self.file.context_of(body))?
+            .dense)
     }
 }
 
@@ -148,13 +161,17 @@ impl<'a, S: Source + ?Sized> Attributes<'a, S> {
         progress.step(
             cursor,
             |cursor| match cursor {
-                Cursor::Compact(header) => Ok(header.next_of(file, MessageKind::ATTRIBUTE)?.map(place)),
+                Cursor::Compact(header) => {
+                    Ok(header.next_of(file, MessageKind::ATTRIBUTE)?.map(place))
+                }
                 Cursor::Dense(dense) => Ok(dense.next_record(file)?.map(|record| (record, false))),
             },
             |cursor, (span, is_shared)| {
                 let body = match cursor {
                     Cursor::Dense(dense) => dense.body(file, span)?,
-                    Cursor::Compact(_) if is_shared => shared::resolve(file, MessageKind::ATTRIBUTE, span)?,
+                    Cursor::Compact(_) if is_shared => {
+                        shared::resolve(file, MessageKind::ATTRIBUTE, span)?
+                    }
                     Cursor::Compact(_) => span,
                 };
                 Attribute::parse(file, body)

@@ -115,7 +115,8 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
             self.btree_k = BTreeK::parse(body.head(&mut buf)?, self.context_of(body))?;
         }
         if let Some(body) = extension.body(MessageKind::SHARED_TABLE)? {
-            self.shared_table = Some(SharedTable::parse(body.head(&mut buf)?, self.context_of(body))?);
+            self.shared_table =
+                Some(SharedTable::parse(body.head(&mut buf)?, self.context_of(body))?);
         }
         if let Some(body) = extension.body(MessageKind::DRIVER_INFO)? {
             let name = body.skip(1).up_to(8).named(Structure::DriverInfo);
@@ -123,7 +124,11 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         }
         if let Some(body) = extension.body(MessageKind::CACHE_IMAGE)? {
             let image = CacheImage::parse(body.head(&mut buf)?, self.context_of(body))?;
-            body.named(Structure::CacheImage).ensure(image.address.is_none(), Reason::CacheImage, 0u8)?;
+            body.named(Structure::CacheImage).ensure(
+                image.address.is_none(),
+                Reason::CacheImage,
+                0u8,
+            )?;
         }
         Ok(())
     }
@@ -190,7 +195,11 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     }
 
     #[inline]
-    pub(crate) fn fields_in<'b>(&self, span: Span<'a, S>, buf: &'b mut [u8]) -> Result<Fields<'b>, S>
+    pub(crate) fn fields_in<'b>(
+        &self,
+        span: Span<'a, S>,
+        buf: &'b mut [u8],
+    ) -> Result<Fields<'b>, S>
     where
         'a: 'b,
     {
@@ -222,7 +231,10 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
 
 /// Holds the checksum that `field` starts with against the `computed` one.
 #[inline]
-pub(crate) fn compare_checksum<S: Source + ?Sized>(field: Span<'_, S>, computed: u32) -> Result<(), S> {
+pub(crate) fn compare_checksum<S: Source + ?Sized>(
+    field: Span<'_, S>,
+    computed: u32,
+) -> Result<(), S> {
     let stored = u32::try_from(field.uint(0, CHECKSUM_SIZE)?).unwrap_or_default();
     Ok(field.ensure(stored == computed, Reason::Checksum, h5wire::Error::pair(stored, computed))?)
 }

@@ -29,9 +29,13 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub fn links(&self) -> Result<Links<'a, S>, S> {
         let file = &self.file;
         let cursor = match self.link_storage()? {
-            LinkStorage::Symbols(table) => Cursor::Symbols(SymbolListing::new(file, Symbols::open(file, table)?)),
+            LinkStorage::Symbols(table) => {
+                Cursor::Symbols(SymbolListing::new(file, Symbols::open(file, table)?))
+            }
             LinkStorage::Compact => Cursor::Compact(HeaderCursor::new(file, self.first)),
-            LinkStorage::Dense(storage) => Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &LINKS)?)),
+            LinkStorage::Dense(storage) => {
+                Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &LINKS)?))
+            }
         };
         Ok(Links { file: *file, cursor, progress: Progress::START })
     }
@@ -45,7 +49,10 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         let file = &self.file;
         let link = match self.link_storage()? {
             LinkStorage::Symbols(table) => Symbols::open(file, table)?.find(file, name)?,
-            LinkStorage::Compact => self.find_message(MessageKind::LINK, name, link::name)?.map(|body| Link::parse(file, body)).transpose()?,
+            LinkStorage::Compact => self
+                .find_message(MessageKind::LINK, name, link::name)?
+                .map(|body| Link::parse(file, body))
+                .transpose()?,
             LinkStorage::Dense(storage) => {
                 let body = Dense::open(file, storage, &LINKS)?.find(file, name, link::name)?;
                 body.map(|body| Link::parse(file, body)).transpose()?
@@ -57,11 +64,16 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub(crate) fn link_storage(&self) -> Result<LinkStorage, S> {
         let mut buf = [0; StorageInfo::MAX_SIZE];
         if let Some(body) = self.body(MessageKind::LINK_INFO)? {
-            let info = StorageInfo::parse_link_info(body.head(&mut buf)?, self.file.context_of(body))?;
+            let info =
+                StorageInfo::parse_link_info(body.head(&mut buf)?, self.file.context_of(body))?;
             return Ok(info.dense.map_or(LinkStorage::Compact, LinkStorage::Dense));
         }
-        let body = self.body(MessageKind::SYMBOL_TABLE)?.ok_or_else(|| self.error(Reason::NotAGroup))?;
-        Ok(LinkStorage::Symbols(SymbolTable::parse(body.head(&mut buf)?, self.file.context_of(body))?))
+        let body =
+            self.body(MessageKind::SYMBOL_TABLE)?.ok_or_else(|| self.error(Reason::NotAGroup))?;
+        Ok(LinkStorage::Symbols(SymbolTable::parse(
+            body.head(&mut buf)?,
+            self.file.context_of(body),
+        )?))
     }
 
     /// The body of the link or attribute message with this name. A message whose name cannot be
@@ -113,7 +125,9 @@ impl<'a, S: Source + ?Sized> Links<'a, S> {
             cursor,
             |cursor| match cursor {
                 Cursor::Symbols(symbols) => symbols.next_entry(file),
-                Cursor::Compact(header) => Ok(header.next_of(file, MessageKind::LINK)?.map(|link| link.body)),
+                Cursor::Compact(header) => {
+                    Ok(header.next_of(file, MessageKind::LINK)?.map(|link| link.body))
+                }
                 Cursor::Dense(dense) => dense.next_record(file),
             },
             |cursor, place| match cursor {

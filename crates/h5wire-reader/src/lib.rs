@@ -42,21 +42,27 @@ mod btree;
 mod error;
 mod fields;
 mod file;
+mod filters;
 mod group;
 mod heap;
 mod listing;
+mod number;
 mod object;
+mod plan;
+mod read;
 mod source;
 mod span;
 
 pub use attribute::{Attribute, Attributes, References, Strings};
 pub use error::{Error, Result};
 pub use file::File;
+pub use filters::*;
 pub use group::{Link, LinkTarget, Links};
 pub use h5wire;
-pub use object::{
-    Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape,
-};
+pub use number::*;
+pub use object::{Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape};
+pub use plan::*;
+pub use read::*;
 #[cfg(feature = "std")]
 pub use source::FileSource;
 pub use source::{OutOfRange, PageCache, Source};

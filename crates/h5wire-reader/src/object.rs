@@ -192,7 +192,10 @@ fn bit(kind: MessageKind) -> u32 {
 }
 
 #[inline]
-pub(crate) fn prefix<S: Source + ?Sized>(file: &File<'_, S>, address: u64) -> Result<HeaderPrefix, S> {
+pub(crate) fn prefix<S: Source + ?Sized>(
+    file: &File<'_, S>,
+    address: u64,
+) -> Result<HeaderPrefix, S> {
     let header = file.tail(address, Structure::ObjectHeader)?;
     let mut buf = [0; HeaderPrefix::MAX_SIZE];
     Ok(HeaderPrefix::parse(header.head(&mut buf)?, file.context_of(header))?)

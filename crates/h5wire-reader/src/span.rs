@@ -83,7 +83,8 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
             return Ok(bytes);
         }
         let too_small = self.error(Reason::BufferTooSmall).with(self.len);
-        let buf = checked(self.len).to().and_then(|len: usize| buf.get_mut(..len)).ok_or(too_small)?;
+        let buf =
+            checked(self.len).to().and_then(|len: usize| buf.get_mut(..len)).ok_or(too_small)?;
         self.fill(buf)?;
         Ok(buf)
     }

@@ -20,7 +20,11 @@ struct Elements<'a, S: ?Sized> {
 
 impl<'a, S: Source + ?Sized> Elements<'a, S> {
     fn new(attribute: &Attribute<'a, S>, datatype: &Datatype<'a, S>) -> Result<Self, S> {
-        Ok(Self { file: attribute.file, rest: attribute.data_of(datatype)?, size: datatype.size().into() })
+        Ok(Self {
+            file: attribute.file,
+            rest: attribute.data_of(datatype)?,
+            size: datatype.size().into(),
+        })
     }
 
     fn next(&mut self) -> Result<Option<Span<'a, S>>, S> {
@@ -68,7 +72,11 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
         let Atom::Reference(form) = datatype.head.atom else {
             return Err(datatype.body().error(Reason::WrongType).into());
         };
-        Ok(References { elements: Elements::new(self, &datatype)?, form, progress: Progress::START })
+        Ok(References {
+            elements: Elements::new(self, &datatype)?,
+            form,
+            progress: Progress::START,
+        })
     }
 
     fn only<T>(&self, first: Option<T>) -> Result<T, S> {
@@ -96,8 +104,11 @@ impl<'a, S: Source + ?Sized> Strings<'a, S> {
             Some(StringPadding::SPACE_PADDED) => without_trailing_spaces(element.text()?),
             Some(_) => element.text(),
             None => {
-                let value = VariableLength::parse(element.head(&mut [0; 16])?, file.context_of(element))?;
-                let Some(id) = value.id.filter(|_| value.len > 0) else { return Ok(element.up_to(0)) };
+                let value =
+                    VariableLength::parse(element.head(&mut [0; 16])?, file.context_of(element))?;
+                let Some(id) = value.id.filter(|_| value.len > 0) else {
+                    return Ok(element.up_to(0));
+                };
                 let text = heap.find(file, id)?;
                 text.ensure(text.len() == value.len.into(), Reason::HeapObject, text.len())?;
                 text.text()

@@ -41,7 +41,11 @@ impl Tree {
         Self { root, kind: GROUP_NODE, k: file.btree_k.group_internal, key_size }
     }
 
-    pub(crate) fn of_chunks<S: Source + ?Sized>(file: &File<'_, S>, root: u64, rank: usize) -> Self {
+    pub(crate) fn of_chunks<S: Source + ?Sized>(
+        file: &File<'_, S>,
+        root: u64,
+        rank: usize,
+    ) -> Self {
         // The size and the filter mask, the coordinates, and one more for the element's bytes.
         let key_size = ((checked(rank) + 2) * 8).to().unwrap_or(u16::MAX);
         Self { root, kind: CHUNK_NODE, k: file.btree_k.chunk, key_size }
@@ -62,7 +66,10 @@ impl Tree {
 
     /// The room that a node takes in the file, however few children it has.
     pub(crate) fn node_size(self, address_size: u8) -> Checked {
-        (checked(self.key_size) + address_size) * self.k * 2 + self.key_size + checked(address_size) * 2 + 8
+        (checked(self.key_size) + address_size) * self.k * 2
+            + self.key_size
+            + checked(address_size) * 2
+            + 8
     }
 
     fn node<'a, S: Source + ?Sized>(
@@ -76,7 +83,11 @@ impl Tree {
         fields.signature(*b"TREE")?;
         fields.exactly(self.kind, Reason::Class)?;
         let level = fields.u8()?;
-        fields.ensure(expected_level.is_none_or(|expected| level == expected), Reason::NodeLevel, level)?;
+        fields.ensure(
+            expected_level.is_none_or(|expected| level == expected),
+            Reason::NodeLevel,
+            level,
+        )?;
         let count = fields.u16()?;
         let fits = count.div_ceil(2) <= self.k && (count > 0 || level == 0);
         fields.ensure(fits, Reason::NodeSize, count)?;
@@ -105,7 +116,9 @@ impl<'a, S: Source + ?Sized> Node<'a, S> {
     #[inline]
     pub(crate) fn pointer(&self, file: &File<'a, S>, index: u16) -> Result<u64, S> {
         let at = checked(self.entry_size()) * index + self.key_size;
-        Ok(file.fields_in(self.entries.part(at, self.address_size)?, &mut [0; 8])?.defined_address()?)
+        Ok(file
+            .fields_in(self.entries.part(at, self.address_size)?, &mut [0; 8])?
+            .defined_address()?)
     }
 }
 
@@ -121,7 +134,10 @@ impl Leaves {
         Self { tree, path: Path::START, budget: file.budget() }
     }
 
-    pub(crate) fn next<'a, S: Source + ?Sized>(&mut self, file: &File<'a, S>) -> Result<Option<Node<'a, S>>, S> {
+    pub(crate) fn next<'a, S: Source + ?Sized>(
+        &mut self,
+        file: &File<'a, S>,
+    ) -> Result<Option<Node<'a, S>>, S> {
         if self.path.is_done {
             return Ok(None);
         }

@@ -62,6 +62,9 @@ pub(crate) struct Node<'a, S: ?Sized> {
 
 handle!(Node { span });
 
+/// The node where a search ended, and the record's index if it is there.
+pub(crate) type Found<'a, S> = (Node<'a, S>, Option<u16>);
+
 impl Tree {
     pub(crate) fn header_size<S: Source + ?Sized>(file: &File<'_, S>) -> Checked {
         checked(file.address_size()) + file.length_size() + 18
@@ -154,18 +157,18 @@ impl Tree {
         let mut fields = file.fields_in(node.span.part(at, size)?, &mut buf)?;
         let (address, stored_count) = (fields.defined_address()?, fields.uint(self.count_width)?);
         let too_many = fields.error(Reason::NodeSize).with(stored_count);
-        let (count, level) = (u16::try_from(stored_count).or(Err(too_many))?, node.level.wrapping_sub(1));
+        let (count, level) =
+            (u16::try_from(stored_count).or(Err(too_many))?, node.level.wrapping_sub(1));
         let total = if level == 0 { stored_count } else { fields.uint(self.total_width(level))? };
         Ok(Pointer { address, level, count, total })
     }
 
-    /// Descends to the record that `compare` finds equal. Gives the node where the search ended,
-    /// and the record's index if it is there.
+    /// Descends to the record that `compare` finds equal.
     pub(crate) fn find<'a, S: Source + ?Sized>(
         &self,
         file: &File<'a, S>,
         compare: &mut dyn FnMut(Span<'a, S>) -> Result<Ordering, S>,
-    ) -> Result<Option<(Node<'a, S>, Option<u16>)>, S> {
+    ) -> Result<Option<Found<'a, S>>, S> {
         let Some(mut pointer) = self.root else { return Ok(None) };
         loop {
             let node = self.node(file, pointer, false)?;
@@ -224,7 +227,9 @@ impl<'a, S: Source + ?Sized> Records<'a, S> {
                 return Ok(Some(leaf.up_to(size)));
             }
             match self.tree.root {
-                Some(root) if self.separator.is_none() && !self.path.is_done => self.descend(file, root)?,
+                Some(root) if self.separator.is_none() && !self.path.is_done => {
+                    self.descend(file, root)?
+                }
                 _ => return Ok(self.separator.take()),
             }
         }
@@ -239,7 +244,8 @@ impl<'a, S: Source + ?Sized> Records<'a, S> {
                 budget.charge(node.span)?;
             }
             if node.level == 0 {
-                (self.leaf, self.separator, self.budget) = (Some(node.records()?), separator, budget);
+                (self.leaf, self.separator, self.budget) =
+                    (Some(node.records()?), separator, budget);
                 self.path.advance(turn);
                 return Ok(());
             }

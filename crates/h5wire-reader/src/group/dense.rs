@@ -28,13 +28,27 @@ pub(crate) const LINKS: RecordLayout =
     RecordLayout { kind: RecordKind::LinkName, size: 11, key: (0, 4), id: (4, 7), flags: None };
 pub(crate) const ORDERED_LINKS: RecordLayout =
     RecordLayout { kind: RecordKind::LinkOrder, size: 15, key: (0, 8), id: (8, 7), flags: None };
-pub(crate) const ATTRIBUTES: RecordLayout =
-    RecordLayout { kind: RecordKind::AttributeName, size: 17, key: (13, 4), id: (0, 8), flags: Some(8) };
-pub(crate) const ORDERED_ATTRIBUTES: RecordLayout =
-    RecordLayout { kind: RecordKind::AttributeOrder, size: 13, key: (9, 4), id: (0, 8), flags: Some(8) };
+pub(crate) const ATTRIBUTES: RecordLayout = RecordLayout {
+    kind: RecordKind::AttributeName,
+    size: 17,
+    key: (13, 4),
+    id: (0, 8),
+    flags: Some(8),
+};
+pub(crate) const ORDERED_ATTRIBUTES: RecordLayout = RecordLayout {
+    kind: RecordKind::AttributeOrder,
+    size: 13,
+    key: (9, 4),
+    id: (0, 8),
+    flags: Some(8),
+};
 
 impl RecordLayout {
-    pub(crate) fn open<S: Source + ?Sized>(&self, file: &File<'_, S>, address: u64) -> Result<Tree, S> {
+    pub(crate) fn open<S: Source + ?Sized>(
+        &self,
+        file: &File<'_, S>,
+        address: u64,
+    ) -> Result<Tree, S> {
         Tree::open(file, address, self.kind, self.size..=self.size)
     }
 
@@ -86,7 +100,11 @@ impl Dense {
         name_of: NameOf<'a, S>,
     ) -> Result<Option<Span<'a, S>>, S> {
         let (hash, mut last_compared) = (u64::from(name.hash()?), None);
-        let record = self.names.find_record(file, &mut |record| match self.layout.key(record)?.cmp(&hash) {
+        let record = self.names.find_record(file, &mut |record| match self
+            .layout
+            .key(record)?
+            .cmp(&hash)
+        {
             Ordering::Equal => {
                 let body = self.layout.body(file, record, |id| self.heap.get(file, id))?;
                 last_compared = Some(body);
@@ -118,7 +136,11 @@ impl<'a, S: Source + ?Sized> DenseListing<'a, S> {
     }
 
     #[inline]
-    pub(crate) fn body(&mut self, file: &File<'a, S>, record: Span<'a, S>) -> Result<Span<'a, S>, S> {
+    pub(crate) fn body(
+        &mut self,
+        file: &File<'a, S>,
+        record: Span<'a, S>,
+    ) -> Result<Span<'a, S>, S> {
         let body = self.layout.body(file, record, |id| self.heap.get(file, id));
         self.is_heap_broken = matches!(body, Err(crate::Error::Format(_)));
         body

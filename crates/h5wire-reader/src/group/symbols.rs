@@ -20,7 +20,10 @@ pub(crate) struct Symbols<'a, S: ?Sized> {
 
 impl<'a, S: Source + ?Sized> Symbols<'a, S> {
     pub(crate) fn open(file: &File<'a, S>, table: SymbolTable) -> Result<Self, S> {
-        Ok(Self { tree: Tree::of_group(file, table.btree), heap: LocalHeap::open(file, table.heap)? })
+        Ok(Self {
+            tree: Tree::of_group(file, table.btree),
+            heap: LocalHeap::open(file, table.heap)?,
+        })
     }
 
     /// The name that a key or an entry starts by pointing to.
@@ -28,7 +31,11 @@ impl<'a, S: Source + ?Sized> Symbols<'a, S> {
         self.heap.name(holder.uint(0, file.length_size())?, holder)
     }
 
-    pub(super) fn find(&self, file: &File<'a, S>, name: Name<'_, S>) -> Result<Option<Link<'a, S>>, S> {
+    pub(super) fn find(
+        &self,
+        file: &File<'a, S>,
+        name: Name<'_, S>,
+    ) -> Result<Option<Link<'a, S>>, S> {
         let place_of = |holder| name.place_of(self.name(file, holder)?);
         let mut node = self.tree.root(file)?;
         let entries = loop {
@@ -56,7 +63,9 @@ impl<'a, S: Source + ?Sized> Symbols<'a, S> {
         let name = self.heap.name(entry.name_offset, span)?;
         span.ensure(!name.is_empty(), Reason::Name, 0u8)?;
         let target = match (entry.cache, entry.address) {
-            (SymbolCache::SoftLink(path), _) => LinkTarget::Soft(self.heap.name(path.into(), span)?),
+            (SymbolCache::SoftLink(path), _) => {
+                LinkTarget::Soft(self.heap.name(path.into(), span)?)
+            }
             (_, Some(address)) => LinkTarget::Hard(address),
             (_, None) => return Err(span.error(Reason::UndefinedAddress).into()),
         };
@@ -65,7 +74,10 @@ impl<'a, S: Source + ?Sized> Symbols<'a, S> {
 }
 
 /// The entries in use of the symbol table node at `address`.
-pub(crate) fn entries<'a, S: Source + ?Sized>(file: &File<'a, S>, address: u64) -> Result<Span<'a, S>, S> {
+pub(crate) fn entries<'a, S: Source + ?Sized>(
+    file: &File<'a, S>,
+    address: u64,
+) -> Result<Span<'a, S>, S> {
     let mut buf = [0; NODE_HEAD as usize];
     let mut fields = file.fields(address, Structure::SymbolNode, &mut buf)?;
     fields.start(*b"SNOD", 1)?;
@@ -114,7 +126,11 @@ impl<'a, S: Source + ?Sized> SymbolListing<'a, S> {
 
     /// Names are charged too, or many entries could each make us scan one long name.
     #[inline]
-    pub(super) fn link(&mut self, file: &File<'a, S>, entry: Span<'a, S>) -> Result<Link<'a, S>, S> {
+    pub(super) fn link(
+        &mut self,
+        file: &File<'a, S>,
+        entry: Span<'a, S>,
+    ) -> Result<Link<'a, S>, S> {
         let link = self.symbols.link(file, entry);
         match &link {
             Ok(link) => {

@@ -71,14 +71,19 @@ impl FractalHeap {
             *statistic = fields.length()?;
         }
         let [_, _, _, managed_count, _, huge_count, _, tiny_count] = statistics;
-        let object_count = (checked(managed_count) + huge_count + tiny_count).get().unwrap_or(u64::MAX);
+        let object_count =
+            (checked(managed_count) + huge_count + tiny_count).get().unwrap_or(u64::MAX);
 
         let width_log2 = fields.u16().and_then(|width| fields.log2(width))?;
         let start_log2 = fields.length().and_then(|size| fields.log2(size))?;
         let max_direct_log2 = fields.length().and_then(|size| fields.log2(size))?;
         fields.ensure(start_log2 <= max_direct_log2, Reason::Parameter, max_direct_log2)?;
         let space_log2 = fields.u16()?;
-        fields.ensure((max_direct_log2.into()..=64).contains(&space_log2), Reason::Parameter, space_log2)?;
+        fields.ensure(
+            (max_direct_log2.into()..=64).contains(&space_log2),
+            Reason::Parameter,
+            space_log2,
+        )?;
         let (_starting_rows, root, rows) = (fields.u16()?, fields.address()?, fields.u16()?);
         let most_rows = (checked(space_log2.min(63)) + 1 - width_log2 - start_log2).get();
         fields.ensure(Some(rows.into()) <= most_rows, Reason::Parameter, rows)?;
@@ -101,7 +106,11 @@ impl FractalHeap {
     }
 
     /// The object with this ID, after a check of the blocks on the way to it.
-    pub(crate) fn get<'a, S: Source + ?Sized>(&self, file: &File<'a, S>, id: Span<'a, S>) -> Result<Span<'a, S>, S> {
+    pub(crate) fn get<'a, S: Source + ?Sized>(
+        &self,
+        file: &File<'a, S>,
+        id: Span<'a, S>,
+    ) -> Result<Span<'a, S>, S> {
         self.object(file, id, |offset| {
             self.locate(file, offset, &mut |block, start| self.check(file, block, start))
         })
@@ -119,7 +128,8 @@ impl FractalHeap {
         let first = fields.u8()?;
         match first & ID_VERSION_AND_KIND {
             MANAGED => {
-                let (offset, len) = (fields.uint(self.offset_width)?, fields.uint(self.length_width)?);
+                let (offset, len) =
+                    (fields.uint(self.offset_width)?, fields.uint(self.length_width)?);
                 let block = locate(offset)?;
                 let at = (checked(offset) - block.start).get();
                 let at = at.filter(|&at| Some(at) >= self.direct_head_size(file).get() && len > 0);
@@ -138,7 +148,11 @@ impl FractalHeap {
     }
 
     /// The index of huge objects. Each record starts with an address and a length.
-    pub(crate) fn huge_index<S: Source + ?Sized>(&self, file: &File<'_, S>, address: u64) -> Result<Tree, S> {
+    pub(crate) fn huge_index<S: Source + ?Sized>(
+        &self,
+        file: &File<'_, S>,
+        address: u64,
+    ) -> Result<Tree, S> {
         let (kind, lengths) = match self.has_direct_huge_ids(file) {
             true => (RecordKind::DirectHugeObject, 1),
             false => (RecordKind::HugeObject, 2),
@@ -147,13 +161,18 @@ impl FractalHeap {
         Tree::open(file, address, kind, size..=size)
     }
 
-    fn huge_object<'a, S: Source + ?Sized>(&self, file: &File<'a, S>, id: Span<'a, S>) -> Result<Span<'a, S>, S> {
+    fn huge_object<'a, S: Source + ?Sized>(
+        &self,
+        file: &File<'a, S>,
+        id: Span<'a, S>,
+    ) -> Result<Span<'a, S>, S> {
         let mut record = id.skip(1);
         if !self.has_direct_huge_ids(file) {
             let key = record.uint(0, u8::try_from(record.len().min(8)).unwrap_or_default())?;
             let missing = id.error(Reason::HeapId).with(key);
             let key_position = checked(file.address_size()) + file.length_size();
-            let mut compare = |record: Span<'a, S>| Ok(record.uint(key_position, file.length_size())?.cmp(&key));
+            let mut compare =
+                |record: Span<'a, S>| Ok(record.uint(key_position, file.length_size())?.cmp(&key));
             let index = self.huge_index(file, self.huge_objects.ok_or(missing)?)?;
             record = index.find_record(file, &mut compare)?.ok_or(missing)?;
         }
@@ -177,14 +196,21 @@ impl FractalHeap {
     }
 
     /// Checks the head and the checksum of a block that starts at `start` in the heap.
-    pub(crate) fn check<'a, S: Source + ?Sized>(&self, file: &File<'a, S>, block: Span<'a, S>, start: u64) -> Result<(), S> {
+    pub(crate) fn check<'a, S: Source + ?Sized>(
+        &self,
+        file: &File<'a, S>,
+        block: Span<'a, S>,
+        start: u64,
+    ) -> Result<(), S> {
         let is_direct = block.structure() == Structure::HeapDirectBlock;
         let mut buf = [0; 21];
         let mut fields = file.fields_in(block, &mut buf)?;
         fields.start(if is_direct { *b"FHDB" } else { *b"FHIB" }, 0)?;
         if !is_direct {
             file.verify(block)?;
-        } else if let Some(at) = self.direct_checksum(file) && file.context().verifies_checksums() {
+        } else if let Some(at) = self.direct_checksum(file)
+            && file.context().verifies_checksums()
+        {
             let mut hash = Lookup3::new(block.len());
             block.up_to(at).feed(&mut hash)?;
             hash.update(&[0; CHECKSUM_SIZE as usize]);
@@ -234,7 +260,8 @@ impl FractalHeap {
             // Counted in blocks of this row's size, the rows before it take one row's room.
             let blocks_before = inside.unbounded_shr(size_log2.into());
             let entry = (checked(doublings.unwrap_or(0)) << self.width_log2) + blocks_before;
-            let field = table.part(self.head_size(file) + entry * file.address_size(), file.address_size())?;
+            let field = table
+                .part(self.head_size(file) + entry * file.address_size(), file.address_size())?;
             address = file.fields_in(field, &mut [0; 8])?.address()?;
             start = start.wrapping_add(blocks_before.unbounded_shl(size_log2.into()));
             is_direct = size_log2 <= self.max_direct_log2;
@@ -243,7 +270,10 @@ impl FractalHeap {
 }
 
 /// The huge object whose address and length `record` starts with.
-pub(crate) fn huge_span<'a, S: Source + ?Sized>(file: &File<'a, S>, record: Span<'a, S>) -> Result<Span<'a, S>, S> {
+pub(crate) fn huge_span<'a, S: Source + ?Sized>(
+    file: &File<'a, S>,
+    record: Span<'a, S>,
+) -> Result<Span<'a, S>, S> {
     let mut buf = [0; 16];
     let mut fields = file.fields_in(record, &mut buf)?;
     Ok(file.span(fields.defined_address()?, fields.length()?, Structure::HeapHugeObject)?)
@@ -263,7 +293,11 @@ impl HeapListing {
     }
 
     #[inline]
-    pub(crate) fn get<'a, S: Source + ?Sized>(&mut self, file: &File<'a, S>, id: Span<'a, S>) -> Result<Span<'a, S>, S> {
+    pub(crate) fn get<'a, S: Source + ?Sized>(
+        &mut self,
+        file: &File<'a, S>,
+        id: Span<'a, S>,
+    ) -> Result<Span<'a, S>, S> {
         let Self { heap, checked_below, budget } = self;
         heap.object(file, id, |offset| {
             while *checked_below <= offset && *checked_below != u64::MAX {

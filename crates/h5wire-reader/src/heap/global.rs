@@ -36,7 +36,11 @@ impl<'a, S: Source + ?Sized> Collection<'a, S> {
     }
 
     /// The entry at `position`, unless too little is left there for one.
-    pub(crate) fn entry(&self, file: &File<'a, S>, position: u64) -> Result<Option<Entry<'a, S>>, S> {
+    pub(crate) fn entry(
+        &self,
+        file: &File<'a, S>,
+        position: u64,
+    ) -> Result<Option<Entry<'a, S>>, S> {
         let Some(header) = self.span.get(position, HEADER_SIZE) else { return Ok(None) };
         let mut buf = [0; 16];
         let mut fields = file.fields_in(header, &mut buf)?;
@@ -68,9 +72,12 @@ impl HeapCursor {
         id: GlobalHeapId,
     ) -> Result<Span<'a, S>, S> {
         let collection = Collection::open(file, id.collection)?;
-        let resume = if self.collection == Some(id.collection) { self.position } else { HEADER_SIZE };
+        let resume =
+            if self.collection == Some(id.collection) { self.position } else { HEADER_SIZE };
         for (mut position, end) in [(resume, u64::MAX), (HEADER_SIZE, resume)] {
-            while position < end && let Some(entry) = collection.entry(file, position)? {
+            while position < end
+                && let Some(entry) = collection.entry(file, position)?
+            {
                 if entry.index != FREE_SPACE && u32::from(entry.index) == id.index {
                     *self = Self { collection: Some(id.collection), position };
                     return Ok(entry.data);

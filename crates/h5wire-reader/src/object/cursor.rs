@@ -33,7 +33,11 @@ impl FirstChunk {
 
     /// The messages of one of the header's chunks.
     #[inline]
-    fn area<'a, S: Source + ?Sized>(self, file: &File<'a, S>, chunk: Continuation) -> Checks<Span<'a, S>> {
+    fn area<'a, S: Source + ?Sized>(
+        self,
+        file: &File<'a, S>,
+        chunk: Continuation,
+    ) -> Checks<Span<'a, S>> {
         let checksum = self.framing.checksum_size();
         let (span, front) = if chunk == ChunkOrder::FIRST_CHUNK {
             (self.span(file)?, self.prefix_size)
@@ -62,7 +66,11 @@ impl<'a, S: Source + ?Sized> RawMessage<'a, S> {
     /// The real body, behind any pointer.
     #[inline]
     pub(crate) fn resolve(self, file: &File<'a, S>) -> Result<Span<'a, S>, S> {
-        if self.is_shared() { shared::resolve(file, self.envelope.kind, self.body) } else { Ok(self.body) }
+        if self.is_shared() {
+            shared::resolve(file, self.envelope.kind, self.body)
+        } else {
+            Ok(self.body)
+        }
     }
 }
 
@@ -95,7 +103,10 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn next_in_chunk(&mut self, file: &File<'a, S>) -> Result<Option<RawMessage<'a, S>>, S> {
+    pub(crate) fn next_in_chunk(
+        &mut self,
+        file: &File<'a, S>,
+    ) -> Result<Option<RawMessage<'a, S>>, S> {
         let Some(area) = self.rest else { return Ok(None) };
         let Some((message, rest)) = split_message(area, self.first.framing)? else {
             self.first.framing.check_gap(area.len(), self.has_nil, area.offset())?;
@@ -161,7 +172,10 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
 type Split<'a, S> = Option<(RawMessage<'a, S>, Span<'a, S>)>;
 
 #[inline(always)]
-fn split_message<S: Source + ?Sized>(area: Span<'_, S>, framing: Framing) -> Result<Split<'_, S>, S> {
+fn split_message<S: Source + ?Sized>(
+    area: Span<'_, S>,
+    framing: Framing,
+) -> Result<Split<'_, S>, S> {
     let mut buf = [0; 8];
     let Some((envelope, _)) = framing.split(area.head(&mut buf)?) else { return Ok(None) };
     let rest = area.skip(framing.envelope_size().into());
@@ -170,7 +184,10 @@ fn split_message<S: Source + ?Sized>(area: Span<'_, S>, framing: Framing) -> Res
     Ok(Some((RawMessage { envelope, body: rest.up_to(size) }, rest.skip(size))))
 }
 
-fn continuation<S: Source + ?Sized>(file: &File<'_, S>, body: Span<'_, S>) -> Result<Continuation, S> {
+fn continuation<S: Source + ?Sized>(
+    file: &File<'_, S>,
+    body: Span<'_, S>,
+) -> Result<Continuation, S> {
     Ok(Continuation::parse(body.head(&mut [0; 16])?, file.context_of(body))?)
 }
 

@@ -28,7 +28,8 @@ pub(crate) fn resolve<'a, S: Source + ?Sized>(
             return in_heap(file, kind, pointer.part(HEAP_ID_POSITION, HEAP_ID_SIZE)?);
         };
         let holder = file.object_at(address)?;
-        let message = holder.find(kind)?.ok_or(holder.error(Reason::MissingMessage).with(kind.0))?;
+        let message =
+            holder.find(kind)?.ok_or(holder.error(Reason::MissingMessage).with(kind.0))?;
         if !message.is_shared() {
             return Ok(message.body);
         }

@@ -116,7 +116,10 @@ impl<'a, S: Source + ?Sized> Dataspace<'a, S> {
     }
 
     #[inline]
-    pub(crate) fn with<T>(&self, read: impl FnOnce(DataspaceRef<'_>) -> Result<T, S>) -> Result<T, S> {
+    pub(crate) fn with<T>(
+        &self,
+        read: impl FnOnce(DataspaceRef<'_>) -> Result<T, S>,
+    ) -> Result<T, S> {
         read(self.load(&mut [0; DataspaceRef::MAX_SIZE])?)
     }
 }

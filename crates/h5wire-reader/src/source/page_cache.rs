@@ -36,7 +36,9 @@ impl<D, const PAGE: usize, const PAGES: usize> PageCache<D, PAGE, PAGES> {
     }
 }
 
-impl<D: fmt::Debug, const PAGE: usize, const PAGES: usize> fmt::Debug for PageCache<D, PAGE, PAGES> {
+impl<D: fmt::Debug, const PAGE: usize, const PAGES: usize> fmt::Debug
+    for PageCache<D, PAGE, PAGES>
+{
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PageCache").field("device", &self.device).finish_non_exhaustive()
     }
@@ -118,11 +120,13 @@ fn page<'p, D: Source, const PAGE: usize, const WAYS: usize>(
     let tag = start.wrapping_add(1);
     let now = slots.iter().fold(0, |latest, slot| slot.last_use.max(latest)).wrapping_add(1);
     let ways = slots.iter_mut().zip(pages);
-    let hit_or_oldest = ways.min_by_key(|(slot, _)| if slot.tag == tag { 0 } else { slot.last_use | 1 << 63 });
+    let hit_or_oldest =
+        ways.min_by_key(|(slot, _)| if slot.tag == tag { 0 } else { slot.last_use | 1 << 63 });
     let Some((slot, page)) = hit_or_oldest else { return Ok(&[]) };
     if slot.tag != tag {
         *slot = Slot::EMPTY;
-        let len = usize::try_from(device.size().abs_diff(start)).map_or(PAGE, |left| left.min(PAGE));
+        let len =
+            usize::try_from(device.size().abs_diff(start)).map_or(PAGE, |left| left.min(PAGE));
         device.read_at(start, page.get_mut(..len).unwrap_or_default())?;
     }
     *slot = Slot { tag, last_use: now };

@@ -16,6 +16,7 @@ const SHARED_DATASPACE: u8 = 0x02;
 /// An attribute message, of version 1 to 3: section IV.A.2.m of the specification.
 #[derive(Clone, Copy, Debug)]
 pub struct AttributeRef<'a> {
+    pointer_versions: [u8; 2],
     version: u8,
     charset: Charset,
     name: &'a [u8],
@@ -35,6 +36,8 @@ impl<'a> AttributeRef<'a> {
         if name.contains(&0) {
             return Err(fault(Reason::Name, head.name.start));
         }
+        let first_byte = |part: &Range<usize>| body.get(part.start).copied().unwrap_or(0);
+        let pointer_versions = [first_byte(&head.datatype), first_byte(&head.dataspace)];
         let at = |range: Range<usize>| (part(range.clone()), context.skip(range.start));
         let datatype =
             maybe_shared(head.has_shared_datatype, at(head.datatype), DatatypeRef::parse)?;
@@ -47,12 +50,26 @@ impl<'a> AttributeRef<'a> {
             let values = checked(size).to().and_then(|size: usize| data.get(..size));
             data = values.ok_or(fault(Reason::Truncated, head.data_start).with(size))?;
         }
-        Ok(Self { version: head.version, charset: head.charset, name, datatype, dataspace, data })
+        Ok(Self {
+            pointer_versions,
+            version: head.version,
+            charset: head.charset,
+            name,
+            datatype,
+            dataspace,
+            data,
+        })
     }
 
     /// The version.
     pub fn version(self) -> u8 {
         self.version
+    }
+
+    /// The versions of the datatype's and the dataspace's pointers, where they are shared.
+    #[doc(hidden)]
+    pub fn pointer_versions(self) -> [u8; 2] {
+        self.pointer_versions
     }
 
     /// The name, without its NUL.

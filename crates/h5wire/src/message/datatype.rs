@@ -1,6 +1,7 @@
 //! The datatype message: section IV.A.2.d of the specification.
 
 mod atoms;
+mod display;
 pub(crate) mod head;
 mod measure;
 mod parts;

@@ -13,7 +13,7 @@ const HAS_THRESHOLDS: u8 = 0x01;
 const HAS_ESTIMATES: u8 = 0x02;
 
 /// A link info or an attribute info message, which have the same fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StorageInfo {
     /// The next creation index to give out, if creation order is tracked.

@@ -98,6 +98,12 @@ impl<'a> LayoutRef<'a> {
         LayoutDims { bytes: self.stored_dims, width: self.dim_width }
     }
 
+    /// Bytes in each of the stored sizes.
+    #[doc(hidden)]
+    pub fn dim_width(self) -> u8 {
+        self.dim_width
+    }
+
     fn plain(version: u8, storage: StorageRef<'a>) -> Self {
         Self { version, storage, stored_dims: &[], dim_width: OLD_DIM_WIDTH }
     }

@@ -45,6 +45,7 @@ pub enum LinkTargetRef<'a> {
 /// A link message: section IV.A.2.g of the specification.
 #[derive(Clone, Copy, Debug)]
 pub struct LinkRef<'a> {
+    flags: u8,
     name: &'a [u8],
     charset: Charset,
     creation_index: Option<u64>,
@@ -69,8 +70,20 @@ impl<'a> LinkRef<'a> {
                 LinkTargetRef::External { file, path }
             }
         };
-        let LinkHead { name, charset, creation_index, .. } = head;
-        Ok(Self { name: body.get(name).unwrap_or_default(), charset, creation_index, target })
+        let LinkHead { flags, name, charset, creation_index, .. } = head;
+        Ok(Self {
+            flags,
+            name: body.get(name).unwrap_or_default(),
+            charset,
+            creation_index,
+            target,
+        })
+    }
+
+    /// The flags as stored, which say how the other fields are encoded.
+    #[doc(hidden)]
+    pub fn flags(self) -> u8 {
+        self.flags
     }
 
     /// The name.
@@ -97,6 +110,7 @@ impl<'a> LinkRef<'a> {
 /// A link message up to its name.
 #[derive(Clone, Debug)]
 pub struct LinkHead {
+    flags: u8,
     class: u8,
     charset: Charset,
     /// The creation index.
@@ -139,7 +153,7 @@ impl LinkHead {
             ensure(name_len != 0, at_name_len, Reason::Name, name_len)?;
             let name = wire::range(rest, head, size, name_len)?;
             let (class, charset) = (class.unwrap_or(HARD), charset.unwrap_or(Charset::ASCII));
-            Ok((rest, Self { class, charset, creation_index, name }))
+            Ok((rest, Self { flags, class, charset, creation_index, name }))
         })
     }
 

@@ -61,7 +61,7 @@ impl SharedMessage {
 }
 
 /// A part of an attribute that is stored in place or elsewhere.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MaybeShared<T> {
     /// It is here.
     Inline(T),

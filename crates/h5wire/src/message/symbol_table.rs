@@ -41,7 +41,7 @@ pub enum SymbolCache {
     #[default]
     Empty,
     /// A copy of the group's symbol table message, which readers need not trust.
-    Group,
+    Group([u8; 16]),
     /// The entry is a soft link, whose path is at this offset in the local heap.
     SoftLink(u32),
 }
@@ -69,10 +69,10 @@ pub(crate) fn symbol_entry(input: &[u8], context: Context) -> Parsed<'_, SymbolE
     let (at_cache_kind, address) = wire::address(input, context)?;
     let (input, cache_kind) = wire::le_u32(at_cache_kind)?;
     let (input, _reserved) = wire::le_u32(input)?;
-    let (rest, [a, b, c, d, ..]) = wire::array::<16>(input)?;
+    let (rest, scratch @ [a, b, c, d, ..]) = wire::array::<16>(input)?;
     let cache = match cache_kind {
         0 => SymbolCache::Empty,
-        1 => SymbolCache::Group,
+        1 => SymbolCache::Group(scratch),
         2 => SymbolCache::SoftLink(u32::from_le_bytes([a, b, c, d])),
         _ => return Err(wire::fault(at_cache_kind, Reason::Class, cache_kind)),
     };

@@ -1,0 +1,1 @@
+//! The links of a whole file.

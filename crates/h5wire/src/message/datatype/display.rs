@@ -1,0 +1,1 @@
+//! Datatypes as text.
