@@ -48,6 +48,16 @@ impl FormatError {
         }
     }
 
+    /// Converts the error of a view's `parse` on what was just encoded, where no offset helps.
+    #[cold]
+    pub(crate) fn refused(error: Error) -> Self {
+        let why = format_args!("{}: {}", error.structure(), error.reason());
+        match error.kind() {
+            ErrorKind::Unsupported | ErrorKind::LimitExceeded => Self::unsupported(why),
+            _ => Self::invalid(why),
+        }
+    }
+
     #[cold]
     pub(crate) fn invalid(why: impl fmt::Display) -> Self {
         Self::InvalidData(why.to_string())

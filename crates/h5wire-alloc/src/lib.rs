@@ -1,5 +1,24 @@
 //! Owned HDF5 selections, object headers and messages, with their encoders.
+//!
+//! The [views](view) borrow a file's bytes and need no allocator. This crate adds their owned
+//! twins, which can be built, changed and written:
+//!
+//! - [`Selection`] is a dataspace selection, in every wire form.
+//! - [`ObjectHeader`] is a list of messages. It encodes in either version, and
+//!   [plans](ObjectHeader::plan_chunks_in) a rewrite over the block of an existing header.
+//! - [`message`] has the messages' bodies, and [`MappingBlock`] and [`Superblock`] the two other
+//!   structures that a small file needs.
+//!
+//! A value that a version or a field cannot hold is a [`FormatError`], never a truncation. No
+//! type here follows an address or allocates file space: the `add_attribute` example shows that
+//! side of a rewrite.
+//!
+//! The crate is `no_std`. Without its default feature `alloc`, only the views are left.
 #![no_std]
+
+/// The borrowed views, which need no allocator.
+pub use h5wire as view;
+pub use h5wire::header::{CreationOrder, ObjectTimes, Thresholds};
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
@@ -7,11 +26,29 @@ extern crate alloc;
 #[cfg(feature = "alloc")]
 mod error;
 #[cfg(feature = "alloc")]
+mod format;
+#[cfg(feature = "alloc")]
+mod header;
+#[cfg(feature = "alloc")]
+mod mapping;
+#[cfg(feature = "alloc")]
+pub mod message;
+#[cfg(feature = "alloc")]
 mod selection;
+#[cfg(feature = "alloc")]
+mod superblock;
+#[cfg(feature = "alloc")]
+mod writer;
 
 #[cfg(feature = "alloc")]
-pub use error::{FormatError, FormatResult};
-/// The borrowed views, which need no allocator.
-pub use h5wire as view;
+#[doc(hidden)]
+pub use writer::Writer;
 #[cfg(feature = "alloc")]
-pub use selection::*;
+pub use {
+    error::{FormatError, FormatResult},
+    format::{FormatContext, ObjectFormat},
+    header::{ChunkPlan, MAX_MESSAGE_SIZE, ObjectHeader, ObjectHeaderMessage},
+    mapping::{Mapping, MappingBlock},
+    selection::*,
+    superblock::Superblock,
+};

@@ -1,0 +1,88 @@
+//! Puts owned messages into a header.
+
+use h5wire::Context;
+use h5wire::message::{MessageBody, MessageKind, StorageInfo};
+
+use super::{Attribute, Message};
+use crate::{
+    FormatContext, FormatError, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage,
+};
+
+impl ObjectHeader {
+    /// Encodes `message` and appends it, with no flags. For an attribute,
+    /// [`add_attribute`](Self::add_attribute) also keeps the rest of the header in step.
+    pub fn push(&mut self, message: &Message, ctx: &FormatContext) -> FormatResult<()> {
+        let (msg_type, data) = (message.kind().0, message.encode(ctx)?);
+        self.messages.push(ObjectHeaderMessage { msg_type, data, ..Default::default() });
+        Ok(())
+    }
+
+    /// Appends an attribute to a [whole header](Self::from_chunks) that will be encoded in
+    /// `format`.
+    ///
+    /// In version 2 libhdf5 finds attributes through the attribute info message, so this adds one
+    /// if there is none, and takes the next creation index from it.
+    ///
+    /// # Errors
+    ///
+    /// If the name is taken, if the attribute does not encode, and if the header does not show all
+    /// its attributes: it has a continuation message, or attributes in dense or shared storage.
+    /// The header is then unchanged.
+    pub fn add_attribute(
+        &mut self,
+        attribute: Attribute,
+        format: ObjectFormat,
+        ctx: &FormatContext,
+    ) -> FormatResult<()> {
+        let found = self.attribute_info(&attribute.name, Context::try_from(*ctx)?)?;
+        let data = Message::Attribute(attribute).encode(ctx)?;
+        let order = self.attribute_creation_order();
+        let mut info = found.unwrap_or_else(|| {
+            let mut info = StorageInfo::default();
+            info.is_order_indexed = order.is_indexed();
+            info.max_creation_index = order.is_tracked().then_some(0);
+            info
+        });
+        let creation_index = u16::try_from(info.max_creation_index.unwrap_or(0))
+            .map_err(FormatError::unsupported)?;
+        info.max_creation_index = info.max_creation_index.and_then(|index| index.checked_add(1));
+
+        let info = Message::AttributeInfo(info);
+        match self.messages.iter_mut().find(|message| message.kind() == info.kind()) {
+            Some(message) => message.data = info.encode(ctx)?,
+            None if format == ObjectFormat::Modern => self.push(&info, ctx)?,
+            None => {}
+        }
+        let msg_type = MessageKind::ATTRIBUTE.0;
+        self.messages.push(ObjectHeaderMessage { msg_type, flags: 0, creation_index, data });
+        Ok(())
+    }
+
+    /// The attribute info, once it is certain that no attribute has this `name`.
+    fn attribute_info(&self, name: &[u8], context: Context) -> FormatResult<Option<StorageInfo>> {
+        let kinds =
+            [MessageKind::ATTRIBUTE, MessageKind::ATTRIBUTE_INFO, MessageKind::CONTINUATION];
+        let mut found = None;
+        for message in self.messages.iter().filter(|message| kinds.contains(&message.kind())) {
+            match message.parse(context)? {
+                MessageBody::AttributeInfo(info) if info.dense.is_none() => {
+                    found = found.or(Some(info));
+                }
+                MessageBody::Attribute(other) if other.name() != name => {}
+                MessageBody::Attribute(_) => {
+                    let why = format_args!("an attribute is named \"{}\"", name.escape_ascii());
+                    return Err(FormatError::invalid(format_args!("{why} already")));
+                }
+                MessageBody::Continuation(_) => {
+                    let why = "the header has more chunks: build it with `from_chunks`";
+                    return Err(FormatError::invalid(why));
+                }
+                _ => {
+                    let what = "adding to attributes that are in dense or shared storage";
+                    return Err(FormatError::unsupported(what));
+                }
+            }
+        }
+        Ok(found)
+    }
+}
