@@ -10,6 +10,7 @@ use alloc::borrow::Cow;
 use alloc::format;
 use alloc::vec::Vec;
 
+use h5wire::internal::checked;
 use h5wire::selection::{Form, SelectionRef};
 use h5wire::{Context, Coords};
 
@@ -145,12 +146,7 @@ impl TryFrom<SelectionRef<'_>> for Selection {
             Form::Blocks(blocks) => {
                 BlockList { rank, corners: to_vec(blocks.coordinates()) }.into()
             }
-            _ => {
-                limited_box_count(view)?;
-                let mut corners = Vec::new();
-                for_each_block(view, |block| corners.extend_from_slice(block))?;
-                BlockList::new(rank, corners)?.into()
-            }
+            _ => BlockList::new(rank, corners(view, limited_box_count(view)?)?)?.into(),
         })
     }
 }
@@ -182,17 +178,30 @@ fn limited_box_count(view: SelectionRef<'_>) -> FormatResult<usize> {
     })
 }
 
-/// Visits the corners of each of a hyperslab's boxes, laid out as in a [`BlockList`].
-fn for_each_block(view: SelectionRef<'_>, mut visit: impl FnMut(&[u64])) -> FormatResult<()> {
+/// Writes the corners of a hyperslab's boxes, laid out as in a [`BlockList`].
+fn write_corners<T>(
+    view: SelectionRef<'_>,
+    mut out: &mut [T],
+    store: impl Fn(u64) -> T,
+) -> FormatResult<()> {
     let dims = alloc::vec![0; view.rank().unwrap_or(0)];
-    let mut corners = dims.repeat(2);
     for one in view.boxes(&dims)? {
-        let (first, last) = corners.split_at_mut(dims.len());
-        for (side, (first, last)) in one.sides().zip(first.iter_mut().zip(last)) {
+        let Some((first, rest)) = out.split_at_mut_checked(dims.len()) else { break };
+        let Some((last, rest)) = rest.split_at_mut_checked(dims.len()) else { break };
+        for ((first, last), side) in first.iter_mut().zip(last).zip(one.sides()) {
             // A side is not empty, and its last coordinate was checked.
-            (*first, *last) = (side.start, side.start.wrapping_add(side.len.wrapping_sub(1)));
+            (*first, *last) =
+                (store(side.start), store(side.start.wrapping_add(side.len.wrapping_sub(1))));
         }
-        visit(&corners);
+        out = rest;
     }
     Ok(())
+}
+
+/// The corners of a hyperslab that has `count` boxes, which must be fit to collect.
+fn corners(view: SelectionRef<'_>, count: usize) -> FormatResult<Vec<u64>> {
+    let len = checked(count) * view.rank().unwrap_or(0) * 2;
+    let mut corners = alloc::vec![0; len.to().unwrap_or(0)];
+    write_corners(view, &mut corners, |value| value)?;
+    Ok(corners)
 }

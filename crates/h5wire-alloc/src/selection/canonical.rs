@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 
 use h5wire::Coords;
 use h5wire::internal::checked;
-use h5wire::selection::{Axis, Form};
+use h5wire::selection::{Axis, Form, SelectionRef};
 
-use super::{BlockList, Hyperslab, RegularHyperslab, Selection, for_each_block, union};
+use super::{BlockList, Hyperslab, RegularHyperslab, Selection, corners, union};
 use crate::FormatResult;
 
 impl Selection {
@@ -48,7 +48,7 @@ fn fold(axis: Axis) -> Axis {
 
 /// Guesses a lattice from a few blocks of a canonical list, and compares it with the whole list.
 fn as_regular(list: &BlockList) -> Option<RegularHyperslab> {
-    let mut blocks = list.corners.chunks_exact(list.rank.checked_mul(2)?);
+    let blocks = list.corners.chunks_exact(list.rank.checked_mul(2)?);
     let (first, last) = (blocks.clone().next()?, blocks.clone().next_back()?);
     let guess = |dim: usize| {
         let start = *first.get(dim)?;
@@ -57,17 +57,14 @@ fn as_regular(list: &BlockList) -> Option<RegularHyperslab> {
         if reach == 0 {
             return Some(Axis::new(start, 1, 1, block));
         }
-        let second =
-            blocks.clone().filter_map(|corners| corners.get(dim)).find(|&&at| at != start)?;
+        let second = blocks.clone().filter_map(|block| block.get(dim)).find(|&&at| at != start)?;
         let stride = second.checked_sub(start)?;
         Some(Axis::new(start, stride, (checked(reach) / stride + 1).get()?, block))
     };
     let axes = (0..list.rank).map(guess).collect::<Option<Vec<_>>>()?;
-    let view = h5wire::selection::SelectionRef::regular(&axes).ok()?;
+    let view = SelectionRef::regular(&axes).ok()?;
     if view.box_count(Coords::default()) != Ok(blocks.len() as u64) {
         return None;
     }
-    let mut equal = true;
-    for_each_block(view, |corners| equal &= blocks.next() == Some(corners)).ok()?;
-    equal.then_some(RegularHyperslab { axes })
+    (corners(view, blocks.len()).ok()? == list.corners).then_some(RegularHyperslab { axes })
 }

@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use h5wire::Coords;
-use h5wire::internal::{all_ones, checked};
+use h5wire::internal::{Checked, all_ones, checked};
 use h5wire::selection::{Axis, SelectionRef};
 
-use super::{Hyperslab, Selection, UNLIMITED, for_each_block, limited_box_count};
+use super::{Hyperslab, Selection, UNLIMITED, limited_box_count, write_corners};
 use crate::{FormatError, FormatResult};
 
 const NONE: u32 = 0;
@@ -195,7 +195,7 @@ impl<'a> Body<'a> {
             }
             Self::Regular(_, view) => {
                 put(&mut out, width, &[self.count()]);
-                for_each_block(view, |corners| put(&mut out, 4, corners))?;
+                write_corners(view, grow(&mut out, values - 1), narrow::<4>)?;
             }
             Self::Points(_, values) | Self::Blocks(_, values) => {
                 put(&mut out, width, &[self.count()]);
@@ -234,12 +234,26 @@ fn width_for(largest: u64) -> u8 {
 }
 
 /// Cutting `UNLIMITED` to the width gives its spelling there.
-#[inline(always)]
+fn narrow<const WIDTH: usize>(value: u64) -> [u8; WIDTH] {
+    value.to_le_bytes().first_chunk().copied().unwrap_or([0; WIDTH])
+}
+
+/// Appends room for `count` integers.
+fn grow<const WIDTH: usize>(out: &mut Vec<u8>, count: Checked) -> &mut [[u8; WIDTH]] {
+    let start = out.len();
+    out.resize((count * WIDTH + start).to().unwrap_or(start), 0);
+    out.get_mut(start..).unwrap_or_default().as_chunks_mut().0
+}
+
 fn put(out: &mut Vec<u8>, width: u8, values: &[u64]) {
-    let bytes = values.iter().map(|value| value.to_le_bytes());
+    fn put_as<const WIDTH: usize>(out: &mut Vec<u8>, values: &[u64]) {
+        for (slot, &value) in grow(out, checked(values.len())).iter_mut().zip(values) {
+            *slot = narrow::<WIDTH>(value);
+        }
+    }
     match width {
-        2 => out.extend(bytes.flat_map(|[a, b, ..]| [a, b])),
-        4 => out.extend(bytes.flat_map(|[a, b, c, d, ..]| [a, b, c, d])),
-        _ => out.extend(bytes.flatten()),
+        2 => put_as::<2>(out, values),
+        4 => put_as::<4>(out, values),
+        _ => put_as::<8>(out, values),
     }
 }

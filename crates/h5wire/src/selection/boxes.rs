@@ -1,9 +1,8 @@
 //! A selection as boxes.
 
-use core::num::NonZeroU64;
 use core::ops::Range;
 
-use super::{Comb, Lattice, Run, SelectionRef, Shape};
+use super::{Comb, Run, SelectionRef, Shape};
 use crate::{Coords, Reason, Result};
 
 impl<'a> SelectionRef<'a> {
@@ -28,16 +27,14 @@ impl<'a> SelectionRef<'a> {
         }
         let shape = self.shape(dims)?;
         let rank = dims.len();
-        let empty = Comb::solid(0, 0);
-        let (mut planes, mut all_rows, mut all_columns) = (0, empty, empty);
-        if let Shape::Lattice(lattice) = shape {
-            let count = lattice.product(rank.saturating_sub(2), Comb::teeth);
-            planes = count.ok_or(self.error(Reason::Overflow))?;
-            all_rows = lattice.comb(rank.wrapping_sub(2));
-            all_columns = lattice.comb(rank.wrapping_sub(1));
-        }
-        let current = BoxRef { shape, rank, planes, ..BoxRef::NOWHERE };
-        Ok(Boxes { current, next: 0, rows: empty, columns: empty, all_rows, all_columns })
+        let planes = match shape {
+            Shape::Lattice(lattice) => lattice.product(rank.saturating_sub(2), Comb::teeth),
+            _ => Some(self.box_count(dims)?),
+        };
+        let planes = 0..planes.ok_or(self.error(Reason::Overflow))?;
+        let (run, empty) = (Run::default(), Comb::solid(0, 0));
+        let current = BoxRef { shape, rank, number: 0, row: run, column: run };
+        Ok(Boxes { current, planes, rows: empty, columns: empty, all_columns: empty })
     }
 }
 
@@ -45,11 +42,10 @@ impl<'a> SelectionRef<'a> {
 #[derive(Clone, Debug)]
 pub struct Boxes<'a> {
     current: BoxRef<'a>,
-    /// The next plane of a lattice, or the next entry of a list.
-    next: u64,
+    /// An entry of a list counts as a plane with one box.
+    planes: Range<u64>,
     rows: Comb,
     columns: Comb,
-    all_rows: Comb,
     all_columns: Comb,
 }
 
@@ -60,50 +56,35 @@ impl<'a> Iterator for Boxes<'a> {
     fn next(&mut self) -> Option<BoxRef<'a>> {
         if self.columns.len == 0 {
             if self.rows.len == 0 {
-                let end = match self.current.shape {
-                    Shape::Points(points) => points.len() as u64,
-                    Shape::Sorted(blocks) => blocks.len() as u64,
-                    Shape::Lattice(_) | Shape::Empty => self.current.planes,
-                };
-                let mut numbers = self.next..end;
-                self.current.number = numbers.next()?;
-                (self.next, self.rows) = (numbers.start, self.all_rows);
+                self.current.number = self.planes.next()?;
+                [self.rows, self.all_columns] =
+                    plane(self.current.shape, self.current.number, self.current.rank);
             }
-            self.current.row = self.rows.pop().unwrap_or_default();
+            self.current.row = self.rows.pop()?;
             self.columns = self.all_columns;
         }
-        Some(BoxRef { column: self.columns.pop().unwrap_or_default(), ..self.current })
+        Some(BoxRef { column: self.columns.pop()?, ..self.current })
     }
 }
 
 /// One box of a selection.
 //
-// A lattice's box carries its last two sides. The others follow from the number of its plane, so
-// that neither the box nor the iterator needs an array.
+// It carries its last two sides. The others follow from the number of its plane, so that neither
+// the box nor the iterator needs an array.
 #[derive(Clone, Copy, Debug)]
 pub struct BoxRef<'a> {
     shape: Shape<'a>,
     rank: usize,
     number: u64,
-    planes: u64,
     row: Run,
     column: Run,
 }
 
 impl<'a> BoxRef<'a> {
-    const NOWHERE: Self = Self {
-        shape: Shape::Empty,
-        rank: 0,
-        number: 0,
-        planes: 0,
-        row: Run { start: 0, len: 0 },
-        column: Run { start: 0, len: 0 },
-    };
-
     /// The box's start and size in each dimension, slowest first.
     #[inline]
     pub fn sides(self) -> BoxSides<'a> {
-        BoxSides { dims: 0..self.rank, of: self }
+        BoxSides { left: self.rank, of: self }
     }
 }
 
@@ -111,7 +92,7 @@ impl<'a> BoxRef<'a> {
 #[derive(Clone, Debug)]
 pub struct BoxSides<'a> {
     of: BoxRef<'a>,
-    dims: Range<usize>,
+    left: usize,
 }
 
 impl Iterator for BoxSides<'_> {
@@ -119,38 +100,49 @@ impl Iterator for BoxSides<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Run> {
-        let dim = self.dims.next()?;
-        let of = &mut self.of;
-        let (first, last) = match of.shape {
-            Shape::Lattice(_) if self.dims.is_empty() => return Some(of.column),
-            Shape::Lattice(_) if self.dims.len() == 1 => return Some(of.row),
-            Shape::Lattice(lattice) => {
-                let side;
-                (side, of.number, of.planes) = outer_side(lattice, dim, of.number, of.planes)?;
-                return Some(side);
-            }
-            Shape::Empty => return None,
-            Shape::Points(points) => points.get(of.number.try_into().ok()?).map(|at| (at, at))?,
-            Shape::Sorted(blocks) => blocks.get(of.number.try_into().ok()?)?,
-        };
-        let start = first.get(dim)?;
-        Some(Run { start, len: last.get(dim)?.checked_sub(start)?.checked_add(1)? })
+        let left = self.left;
+        self.left = left.checked_sub(1)?;
+        match left {
+            1 => Some(self.of.column),
+            2 => Some(self.of.row),
+            _ => side(
+                &{ self.of.shape },
+                self.of.number,
+                self.of.rank.wrapping_sub(left),
+                self.of.rank,
+            ),
+        }
     }
 
     #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.dims.size_hint()
+        (self.left, Some(self.left))
     }
 }
 
-/// The side in `dim` of plane `number` out of `planes`, and those two numbers within that side.
-fn outer_side(
-    lattice: Lattice<'_>,
-    dim: usize,
-    number: u64,
-    planes: u64,
-) -> Option<(Run, u64, u64)> {
-    let comb = lattice.comb(dim);
-    let per_tooth = NonZeroU64::new(planes.checked_div(comb.teeth())?)?;
-    Some((comb.tooth(number / per_tooth), number % per_tooth, per_tooth.get()))
+/// The side in `dim` of a list's entry, or of a lattice's plane.
+fn side(shape: &Shape<'_>, number: u64, dim: usize, rank: usize) -> Option<Run> {
+    let (first, last) = match shape {
+        Shape::Empty => return None,
+        Shape::Lattice(lattice) => {
+            let mut faster = (dim..rank.checked_sub(2)?).skip(1);
+            let digits = faster
+                .try_fold(number, |digits, dim| digits.checked_div(lattice.comb(dim).teeth()))?;
+            let comb = lattice.comb(dim);
+            return Some(comb.tooth(digits.checked_rem(comb.teeth())?));
+        }
+        Shape::Points(points) => points.get(number.try_into().ok()?).map(|at| (at, at))?,
+        Shape::Sorted(blocks) => blocks.get(number.try_into().ok()?)?,
+    };
+    let start = first.get(dim)?;
+    Some(Run { start, len: last.get(dim)?.checked_sub(start)?.checked_add(1)? })
+}
+
+/// The last two sides of the boxes in a list's entry, or in a lattice's plane.
+fn plane(shape: Shape<'_>, number: u64, rank: usize) -> [Comb; 2] {
+    [2, 1].map(|back| match shape {
+        Shape::Lattice(lattice) => lattice.comb(rank.wrapping_sub(back)),
+        _ => side(&shape, number, rank.wrapping_sub(back), rank)
+            .map_or(Comb::solid(0, 1), |side| Comb::solid(side.start, side.len)),
+    })
 }

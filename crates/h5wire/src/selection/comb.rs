@@ -99,6 +99,15 @@ impl Comb {
         Some(tooth)
     }
 
+    /// Removes the first tooth, unless it is the last.
+    #[inline(always)]
+    pub(super) fn pop_inner(&mut self) -> Option<Run> {
+        let tooth = Run { start: self.start, len: self.block.get() };
+        self.len = self.len.checked_sub(tooth.len).filter(|&len| len > 0)?;
+        self.start = self.start.wrapping_add(self.stride.get());
+        Some(tooth)
+    }
+
     /// The same comb where each coordinate stands for `pitch` elements.
     pub(super) fn scaled(self, pitch: u64) -> Self {
         let scale = |value: u64| value.wrapping_mul(pitch);

@@ -11,7 +11,7 @@ use crate::limits::MAX_RANK;
 use crate::{Coords, Result};
 
 /// Runs found at a time, so that the choice of form, width and rank is not made for each.
-const BATCH: usize = if cfg!(target_pointer_width = "64") { 32 } else { 4 };
+const BATCH: usize = if cfg!(target_pointer_width = "64") { 64 } else { 4 };
 
 impl<'a> SelectionRef<'a> {
     /// The selected elements of an array of shape `dims`, in libhdf5's order: row-major for a
@@ -95,7 +95,19 @@ impl Iterator for Runs<'_> {
         if self.unread.is_empty() {
             self.unread = 0..self.walk.fill(&mut self.batch);
         }
-        self.batch.get(self.unread.next()?).copied()
+        self.batch.get(self.unread.next()? % BATCH).copied()
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Run) -> B>(mut self, mut result: B, mut step: F) -> B {
+        loop {
+            let unread = self.batch.get(self.unread.clone()).unwrap_or_default();
+            result = unread.iter().copied().fold(result, &mut step);
+            self.unread = 0..self.walk.fill(&mut self.batch);
+            if self.unread.is_empty() {
+                return result;
+            }
+        }
     }
 }
 
@@ -126,12 +138,7 @@ impl Walk<'_> {
     fn fill(&mut self, batch: &mut [Run; BATCH]) -> usize {
         match self.shape {
             Shape::Empty => 0,
-            Shape::Lattice(lattice) => {
-                let mut columns = self.columns;
-                let filled = fill_with(batch, || self.lattice_run(&lattice, &mut columns));
-                self.columns = columns;
-                filled
-            }
+            Shape::Lattice(lattice) => self.lattice_runs(&lattice, batch),
             Shape::Points(points) => with_slice!(points.coordinates(), |list| {
                 with_rank!(self.rank, |rank| self.point_runs(list, rank, batch))
             }),
@@ -157,8 +164,18 @@ impl Walk<'_> {
         Some(())
     }
 
+    #[inline(never)]
+    fn lattice_runs(&mut self, lattice: &Lattice<'_>, batch: &mut [Run; BATCH]) -> usize {
+        let mut columns = self.columns;
+        let filled = fill_with(batch, || {
+            columns.pop_inner().or_else(|| self.row_end(lattice, &mut columns))
+        });
+        self.columns = columns;
+        filled
+    }
+
     #[inline(always)]
-    fn lattice_run(&mut self, lattice: &Lattice<'_>, columns: &mut Comb) -> Option<Run> {
+    fn row_end(&mut self, lattice: &Lattice<'_>, columns: &mut Comb) -> Option<Run> {
         let mut run = columns.pop()?;
         if columns.len == 0
             && let Some(next) = self.next_row(lattice)
@@ -214,19 +231,21 @@ impl Walk<'_> {
         rank: usize,
         batch: &mut [Run; BATCH],
     ) -> usize {
-        let peek =
-            |rest: &[T]| Some(index(rest.get(..rank)?.iter().map(|at| at.value()), &self.sizes));
         let mut rest = list.get(self.cursor..).unwrap_or_default();
-        let mut next = peek(rest);
-        let filled = fill_with(batch, || {
-            let mut run = Run { start: next?, len: 0 };
-            while next == Some(run.end()) {
+        let mut filled = 0usize;
+        let mut end = 0;
+        while let Some((point, later)) = rest.split_at_checked(rank) {
+            let start = index(point.iter().map(|at| at.value()), &self.sizes);
+            if start == end
+                && let Some(run) = batch.get_mut(filled.wrapping_sub(1))
+            {
                 run.len = run.len.wrapping_add(1);
-                rest = rest.get(rank..)?;
-                next = peek(rest);
+            } else {
+                let Some(slot) = batch.get_mut(filled) else { break };
+                (*slot, filled) = (Run { start, len: 1 }, filled.wrapping_add(1));
             }
-            Some(run)
-        });
+            (end, rest) = (start.wrapping_add(1), later);
+        }
         self.cursor = list.len().wrapping_sub(rest.len());
         filled
     }
