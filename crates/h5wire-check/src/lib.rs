@@ -1,5 +1,6 @@
 //! Validates untrusted HDF5 files.
 #![no_std]
+#![allow(unreachable_pub, unused_imports)]
 
 extern crate alloc;
 

@@ -33,6 +33,7 @@
 //! - `inflate` (default): the deflate filter, by `miniz_oxide`.
 //! - `std`: `FileSource` and `Span::to_vec`.
 #![no_std]
+#![allow(unreachable_pub, unused_imports)]
 
 #[cfg(feature = "std")]
 extern crate std;
