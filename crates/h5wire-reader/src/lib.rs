@@ -40,6 +40,8 @@ extern crate std;
 
 mod attribute;
 mod btree;
+mod chunks;
+mod dataset;
 mod error;
 mod fields;
 mod file;
@@ -55,6 +57,8 @@ mod source;
 mod span;
 
 pub use attribute::{Attribute, Attributes, References, Strings};
+pub use chunks::{ChunkFinder, Chunks, DataChunk};
+pub use dataset::{Dataset, ExternalFiles, Filter, Pipeline, Storage};
 pub use error::{Error, Result};
 pub use file::File;
 pub use filters::*;

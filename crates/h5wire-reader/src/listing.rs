@@ -46,8 +46,8 @@ impl<T: Copy> Progress<T> {
 
 /// Implements `Iterator` for a type with a `progress` field and a `try_next` method.
 macro_rules! listing {
-    ($name:ident -> $item:ty) => {
-        impl<'a, S: $crate::Source + ?Sized> Iterator for $name<'a, S> {
+    ($name:ident $(<$extra:ident: $bound:path>)? -> $item:ty) => {
+        impl<'a, $($extra: $bound,)? S: $crate::Source + ?Sized> Iterator for $name<'a, $($extra,)? S> {
             type Item = $crate::Result<$item, S>;
 
             #[inline]
@@ -61,7 +61,7 @@ macro_rules! listing {
             }
         }
 
-        impl<S: $crate::Source + ?Sized> core::fmt::Debug for $name<'_, S> {
+        impl<$($extra,)? S: ?Sized> core::fmt::Debug for $name<'_, $($extra,)? S> {
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 f.debug_struct(stringify!($name)).finish_non_exhaustive()
             }

@@ -1,4 +1,4 @@
-//! An attribute's values as numbers, strings or references.
+//! An attribute's values as strings or references.
 
 use core::ops::ControlFlow;
 
@@ -12,14 +12,14 @@ use crate::listing::{Progress, listing};
 use crate::{Attribute, Datatype, File, Result, Source, Span};
 
 /// The elements that are left of an attribute.
-struct Elements<'a, S: ?Sized> {
+pub(super) struct Elements<'a, S: ?Sized> {
     file: File<'a, S>,
     rest: Span<'a, S>,
     size: u64,
 }
 
 impl<'a, S: Source + ?Sized> Elements<'a, S> {
-    fn new(attribute: &Attribute<'a, S>, datatype: &Datatype<'a, S>) -> Result<Self, S> {
+    pub(super) fn new(attribute: &Attribute<'a, S>, datatype: &Datatype<'a, S>) -> Result<Self, S> {
         Ok(Self {
             file: attribute.file,
             rest: attribute.data_of(datatype)?,
@@ -27,7 +27,7 @@ impl<'a, S: Source + ?Sized> Elements<'a, S> {
         })
     }
 
-    fn next(&mut self) -> Result<Option<Span<'a, S>>, S> {
+    pub(super) fn next(&mut self) -> Result<Option<Span<'a, S>>, S> {
         let element = self.rest.get(0, self.size);
         self.rest = self.rest.skip(self.size);
         Ok(element)
@@ -79,7 +79,7 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
         })
     }
 
-    fn only<T>(&self, first: Option<T>) -> Result<T, S> {
+    pub(super) fn only<T>(&self, first: Option<T>) -> Result<T, S> {
         let count = self.dataspace()?.element_count()?;
         Ok(first.filter(|_| count == 1).ok_or(self.body.error(Reason::NotOneValue).with(count))?)
     }

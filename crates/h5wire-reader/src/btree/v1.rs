@@ -112,6 +112,11 @@ impl<'a, S: Source + ?Sized> Node<'a, S> {
         self.entries.part(checked(self.entry_size()) * index, self.key_size)
     }
 
+    /// The key to the left of child `index`, with that child's address.
+    pub(crate) fn entry(&self, index: u16) -> Checks<Span<'a, S>> {
+        self.entries.part(checked(self.entry_size()) * index, self.entry_size())
+    }
+
     /// The address of child `index`.
     #[inline]
     pub(crate) fn pointer(&self, file: &File<'a, S>, index: u16) -> Result<u64, S> {

@@ -133,8 +133,13 @@ impl Shape {
     #[inline]
     pub(crate) fn new(sizes: impl Iterator<Item = u64>) -> Self {
         let mut shape = Self::default();
-        sizes.for_each(|size| shape.0.push(size).unwrap_or_default());
+        shape.extend(sizes);
         shape
+    }
+
+    #[inline]
+    pub(crate) fn extend(&mut self, sizes: impl Iterator<Item = u64>) {
+        sizes.for_each(|size| self.0.push(size).unwrap_or_default());
     }
 
     #[inline]

@@ -1,0 +1,152 @@
+//! From coordinates to a data chunk, without a scan.
+
+use core::cmp::Ordering;
+
+use h5wire::Reason;
+
+use super::array::Segment;
+use super::index::{Index, in_row};
+use super::records::{Entry, EntryFormat, compare, key_coordinates, keyed_entry};
+use crate::btree::{search, v1, v2};
+use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
+
+/// Finds data chunks. It remembers the part of the index that it was last in, so that
+/// neighbouring chunks are found at once. See [`Dataset::chunk_finder`].
+pub struct ChunkFinder<'a, S: ?Sized = [u8]> {
+    dataset: &'a Dataset<'a, S>,
+    index: Index<'a, S>,
+    recent: Recent<'a, S>,
+}
+
+enum Recent<'a, S: ?Sized> {
+    Nothing,
+    Segment(Segment<'a, S>),
+    /// A leaf, and the entry that was found in it.
+    Leaf1(v1::Node<'a, S>, u16),
+    Leaf2(v2::Node<'a, S>, u16),
+}
+
+impl<S: ?Sized> core::fmt::Debug for ChunkFinder<'_, S> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_struct("ChunkFinder").finish_non_exhaustive()
+    }
+}
+
+impl<'a, S: Source + ?Sized> ChunkFinder<'a, S> {
+    pub(super) fn new(dataset: &'a Dataset<'a, S>) -> Result<Self, S> {
+        Ok(Self { dataset, index: Index::open(dataset, &mut |_| Ok(()))?, recent: Recent::Nothing })
+    }
+
+    /// The chunk that holds the element at `coordinates`; `None` if it was never written.
+    pub fn find(&mut self, coordinates: &[u64]) -> Result<Option<DataChunk<'a, S>>, S> {
+        let (shape, layout) = (self.dataset.shape(), self.dataset.layout);
+        layout.ensure(
+            coordinates.len() == shape.len(),
+            Reason::RankMismatch,
+            coordinates.len() as u64,
+        )?;
+        let outside =
+            coordinates.iter().zip(shape).position(|(coordinate, size)| coordinate >= size);
+        layout.ensure(outside.is_none(), Reason::OutsideExtent, outside.unwrap_or(0) as u64)?;
+        let cell = coordinates.iter().zip(&*self.dataset.grid.chunk_shape);
+        self.find_cell(&Shape::new(cell.map(|(at, chunk)| at.checked_div(*chunk).unwrap_or(0))))
+    }
+
+    /// The chunk at these coordinates in the grid of chunks, which lie inside the extent.
+    pub(crate) fn find_cell(&mut self, cell: &[u64]) -> Result<Option<DataChunk<'a, S>>, S> {
+        let Dataset { file, grid, .. } = self.dataset;
+        let entry = match &mut self.index {
+            &mut Index::Row { first, count } => {
+                grid.slot_of(cell).and_then(|slot| in_row(first, count, slot))
+            }
+            Index::Array(array) => {
+                let Some(slot) = grid.slot_of(cell) else { return Ok(None) };
+                let segment = match self.recent {
+                    Recent::Segment(segment) if segment.holds(slot) => segment,
+                    _ => array.segment(file, slot, &mut |_| Ok(()))?,
+                };
+                self.recent = Recent::Segment(segment);
+                segment
+                    .entry(slot, array.format())
+                    .map(|entry| array.format().read(entry))
+                    .transpose()?
+                    .flatten()
+            }
+            &mut Index::BTree1(tree) => self.in_btree1(tree, cell)?,
+            &mut Index::BTree2(tree, format) => self.in_btree2(&tree, format, cell)?,
+        };
+        Ok(entry.map(|entry| self.dataset.data_chunk(entry, grid.start_of(cell))).transpose()?)
+    }
+
+    fn in_btree1(&mut self, tree: v1::Tree, cell: &[u64]) -> Result<Option<Entry>, S> {
+        let Dataset { file, grid, .. } = self.dataset;
+        let place = |node: &v1::Node<'a, S>, index| {
+            compare(key_coordinates(node.key(index)?), grid.start_of(cell))
+        };
+        let near = match self.recent {
+            Recent::Leaf1(leaf, last) => {
+                in_leaf(leaf.count, last, |index| place(&leaf, index))?.map(|found| (leaf, found))
+            }
+            _ => None,
+        };
+        let (leaf, found) = match near {
+            Some(near) => near,
+            None => {
+                let mut node = tree.root(file)?;
+                loop {
+                    // A child holds the chunks from its left key up to its right key.
+                    let found = search(node.count, |index| place(&node, index))?;
+                    match found.map_or_else(|below| below.checked_sub(1), Some) {
+                        Some(child) if node.level > 0 => node = tree.child(file, &node, child)?,
+                        None if node.level > 0 => return Ok(None),
+                        _ => break (node, found.ok()),
+                    }
+                }
+            }
+        };
+        self.recent = Recent::Leaf1(leaf, found.unwrap_or(0));
+        found.map(|index| keyed_entry(leaf.entry(index)?, grid)).transpose()
+    }
+
+    fn in_btree2(
+        &mut self,
+        tree: &v2::Tree,
+        format: EntryFormat,
+        cell: &[u64],
+    ) -> Result<Option<Entry>, S> {
+        let mut place =
+            |record: Span<'a, S>| compare(format.coordinates(record), cell.iter().copied());
+        let near = match self.recent {
+            Recent::Leaf2(leaf, last) => {
+                in_leaf(leaf.count, last, |index| place(leaf.record(index)?))?
+                    .map(|found| (leaf, found))
+            }
+            _ => None,
+        };
+        let far = || tree.find(&self.dataset.file, &mut place);
+        let Some((node, found)) = near.map_or_else(far, |near| Ok(Some(near)))? else {
+            return Ok(None);
+        };
+        if node.level == 0 {
+            self.recent = Recent::Leaf2(node, found.unwrap_or(0));
+        }
+        Ok(found.map(|index| format.read(node.record(index)?)).transpose()?.flatten())
+    }
+}
+
+/// Looks in a leaf, first behind its entry `last`. Gives `None` unless the leaf settles whether
+/// the target is stored.
+fn in_leaf<E>(
+    count: u16,
+    last: u16,
+    mut compare: impl FnMut(u16) -> core::result::Result<Ordering, E>,
+) -> core::result::Result<Option<Option<u16>>, E> {
+    let next = last.wrapping_add(1);
+    if next < count && compare(next)?.is_eq() {
+        return Ok(Some(Some(next)));
+    }
+    Ok(match search(count, compare)? {
+        Err(below) if below == 0 || below == count => None,
+        found => Some(found.ok()),
+    })
+}

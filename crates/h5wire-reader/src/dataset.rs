@@ -1,0 +1,203 @@
+//! Datasets whose messages were checked against each other.
+
+mod external;
+mod pipeline;
+
+pub use external::ExternalFiles;
+use h5wire::internal::{FillHead, checked};
+use h5wire::message::{DatatypeClass, FillTime, LayoutRef, MessageKind, StorageRef};
+use h5wire::{GlobalHeapId, Reason, Structure};
+pub use pipeline::{Filter, Pipeline};
+
+use crate::chunks::grid::Grid;
+use crate::{Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
+
+/// A variable-length element's length and heap index, which lie around an address.
+const VARIABLE_LENGTH_FIELDS: u8 = 8;
+
+/// Where a dataset's elements are.
+#[non_exhaustive]
+pub enum Storage<'a, S: ?Sized = [u8]> {
+    /// In the header.
+    Compact(Span<'a, S>),
+    /// In one range of the file; `None` if nothing was written.
+    Contiguous(Option<Span<'a, S>>),
+    /// In data chunks. See [`Dataset::chunks`].
+    Chunked,
+    /// In other datasets, as the mapping block with this ID says. See [`File::heap_object`].
+    Virtual(Option<GlobalHeapId>),
+    /// In other files. See [`Object::external_files`].
+    External,
+}
+
+impl<S: ?Sized> Copy for Storage<'_, S> {}
+
+impl<S: ?Sized> Clone for Storage<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: ?Sized> core::fmt::Debug for Storage<'_, S> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        match self {
+            Self::Compact(data) => write!(f, "Compact({data:?})"),
+            Self::Contiguous(data) => write!(f, "Contiguous({data:?})"),
+            Self::Chunked => f.write_str("Chunked"),
+            Self::Virtual(block) => write!(f, "Virtual({block:?})"),
+            Self::External => f.write_str("External"),
+        }
+    }
+}
+
+/// A dataset that is ready to be read: its shape, datatype, layout and fill value agree.
+pub struct Dataset<'a, S: ?Sized = [u8]> {
+    pub(crate) file: File<'a, S>,
+    /// The layout message, at which errors about the storage point.
+    pub(crate) layout: Span<'a, S>,
+    datatype: Datatype<'a, S>,
+    shape: Shape,
+    element_count: Option<u64>,
+    storage: Storage<'a, S>,
+    fill_value: Option<Span<'a, S>>,
+    pipeline: pipeline::Stored<'a, S>,
+    pub(crate) grid: Grid,
+}
+
+impl<S: ?Sized> core::fmt::Debug for Dataset<'_, S> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        let Self { shape, datatype, storage, .. } = self;
+        write!(f, "Dataset({shape:?}, {datatype:?}, {storage:?})")
+    }
+}
+
+impl<'a, S: Source + ?Sized> File<'a, S> {
+    /// The dataset at `path`.
+    pub fn dataset(&self, path: impl AsRef<[u8]>) -> Result<Dataset<'a, S>, S> {
+        self.object(path)?.dataset()
+    }
+}
+
+impl<'a, S: Source + ?Sized> Object<'a, S> {
+    /// This object as a dataset to read from.
+    pub fn dataset(&self) -> Result<Dataset<'a, S>, S> {
+        if self.kind() != ObjectKind::Dataset {
+            return Err(self.error(Reason::NotADataset).into());
+        }
+        let datatype = self.datatype()?;
+        let size = datatype.size();
+        // libhdf5 goes by the file's address size here, whatever the datatype says.
+        let is_sized = datatype.class() != DatatypeClass::VARIABLE_LENGTH
+            || (checked(VARIABLE_LENGTH_FIELDS) + self.file.address_size()).to() == Some(size);
+        datatype.body().ensure(is_sized, Reason::TypeSize, size)?;
+        let mut dataset = Dataset {
+            file: self.file,
+            layout: self.required(MessageKind::LAYOUT)?.named(Structure::Layout),
+            datatype,
+            shape: Shape::default(),
+            element_count: None,
+            storage: Storage::Chunked,
+            fill_value: self.fill_value(size)?,
+            pipeline: pipeline::Stored::of(self)?,
+            grid: Grid::default(),
+        };
+        dataset.place(self)?;
+        Ok(dataset)
+    }
+
+    fn fill_value(&self, element_size: u32) -> Result<Option<Span<'a, S>>, S> {
+        let mut buf = [0; FillHead::MAX_SIZE];
+        let value = if let Some(body) = self.body(MessageKind::FILL_VALUE)? {
+            let head =
+                FillHead::parse(body.head(&mut buf)?, body.size(), self.file.context_of(body))?;
+            head.value.filter(|_| head.fill_time != FillTime::NEVER).map(|value| body.slice(value))
+        } else if let Some(body) = self.body(MessageKind::OLD_FILL_VALUE)? {
+            let context = self.file.context_of(body);
+            Some(body.slice(FillHead::parse_old(body.head(&mut buf)?, body.size(), context)?))
+        } else {
+            None
+        };
+        let Some(value) = value.filter(|value| !value.is_empty()) else { return Ok(None) };
+        let value = value.named(Structure::FillValue);
+        value.ensure(value.len() == element_size.into(), Reason::FillSize, value.len())?;
+        Ok(Some(value))
+    }
+}
+
+impl<'a, S: Source + ?Sized> Dataset<'a, S> {
+    /// Reads the dataspace and the layout. Kept apart, so that its buffers leave the stack early.
+    #[inline(never)]
+    fn place(&mut self, object: &Object<'a, S>) -> Result<(), S> {
+        let (file, body) = (self.file, self.layout);
+        let mut buf = [0; LayoutRef::MAX_HEAD_SIZE];
+        let (layout, compact_data) =
+            LayoutRef::parse_head(body.head(&mut buf)?, body.size(), file.context_of(body))?;
+        object.dataspace()?.with(|space| {
+            self.shape.extend(space.dims().iter());
+            self.element_count = space.element_count();
+            let size = self.element_count.and_then(|n| (checked(n) * self.datatype.size()).get());
+            let size = size.ok_or(body.error(Reason::Overflow));
+            self.storage = match layout.storage() {
+                StorageRef::Compact(_) => {
+                    let data = body.slice(compact_data);
+                    body.ensure(data.len() == size?, Reason::StorageSize, data.len())?;
+                    Storage::Compact(data)
+                }
+                StorageRef::Contiguous { .. } if object.has(MessageKind::EXTERNAL_FILES) => {
+                    Storage::External
+                }
+                StorageRef::Contiguous { address, size: stored } => {
+                    let size = size?;
+                    let address = address.filter(|_| size > 0);
+                    let stored = address.and(stored).unwrap_or(size);
+                    body.ensure(stored >= size, Reason::StorageSize, stored)?;
+                    let data =
+                        address.map(|address| file.span(address, size, Structure::ContiguousData));
+                    Storage::Contiguous(data.transpose()?)
+                }
+                StorageRef::Chunked(chunked) => {
+                    let (size, is_filtered) = (self.datatype.size(), self.pipeline.count() > 0);
+                    self.grid.lay_out(&file, body, chunked, space, size, is_filtered)?;
+                    Storage::Chunked
+                }
+                StorageRef::Virtual(block) => Storage::Virtual(block),
+                _ => return Err(body.error(Reason::Class).into()),
+            };
+            Ok(())
+        })
+    }
+
+    /// The current size of each dimension.
+    #[inline]
+    pub fn shape(&self) -> &[u64] {
+        &self.shape
+    }
+
+    /// The number of elements: 1 for a scalar, 0 for a null dataspace, and `None` past 64 bits.
+    #[inline]
+    pub fn element_count(&self) -> Option<u64> {
+        self.element_count
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub fn datatype(&self) -> Datatype<'a, S> {
+        self.datatype
+    }
+
+    /// Where the elements are.
+    #[inline]
+    pub fn storage(&self) -> Storage<'a, S> {
+        self.storage
+    }
+
+    /// What an unwritten element reads as; `None` for zeros.
+    pub fn fill_value(&self) -> Option<Span<'a, S>> {
+        self.fill_value
+    }
+
+    /// The filters of the data chunks, in the order that a writer applies them.
+    pub fn filters(&self) -> Pipeline<'a, S> {
+        self.pipeline.list(self.file.context())
+    }
+}
