@@ -1,12 +1,20 @@
 //! `cargo xtask ci`: every check, as named steps.
 
+mod conformance;
+mod libraries;
+mod lints;
+
+use std::fs::File;
+use std::process::Command;
+use std::sync::Mutex;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{cross, firmware, fuzz, wasm, workspace};
+use crate::{firmware, fuzz, package, wasm};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,43 +23,110 @@ pub struct Args {
     steps: Vec<Step>,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
+/// In the order that they start. Neighbours run together, so builds alternate with scripts.
+#[derive(Clone, Copy, ValueEnum)]
 enum Step {
+    /// rustfmt on all Rust code
+    Format,
+    /// ruff and mypy on all Python code
+    Python,
     /// cargo test --workspace
     Test,
-    /// The libraries for Cortex-M4 and WebAssembly
-    Cross,
+    /// The committed fixtures are what their scripts write
+    Fixtures,
+    /// 5,000 selections against libhdf5
+    Selections,
+    /// libhdf5 reads object headers that were rewritten in place
+    Rewrite,
+    /// The program against libhdf5 on the public files
+    Corpus,
+    /// The program against libhdf5 on three seeds of files that libhdf5 writes
+    Seeds,
+    /// The validator refuses damaged files that libhdf5 cannot read
+    Damage,
+    /// libhdf5 reads the fuzzing kit's files
+    Generated,
     /// The firmware under QEMU, and its budgets
     Firmware,
     /// The npm package, its budget and the page
     Wasm,
     /// Each fuzz target, briefly
     Fuzz,
+    /// The crates package, and the program installs from them and from git
+    Package,
+    /// clippy on the workspace and the benchmark
+    Clippy,
+    /// cargo doc, with no warnings
+    Docs,
+    /// The libraries build for Cortex-M4 and WebAssembly
+    Cross,
 }
 
 impl Step {
     fn run(self, sh: &Shell) -> Result<()> {
         match self {
+            Self::Format => lints::format(sh),
+            Self::Python => lints::python(sh),
             Self::Test => Ok(cmd!(sh, "cargo test --workspace").run()?),
-            Self::Cross => Ok(cross::CORTEX_M4.cargo(sh, "build")?.args(["-p", "h5wire"]).run()?),
+            Self::Fixtures => libraries::fixtures(sh),
+            Self::Selections => libraries::selections(sh),
+            Self::Rewrite => libraries::rewrite(sh),
+            Self::Corpus => conformance::corpus(sh),
+            Self::Seeds => conformance::seeds(sh),
+            Self::Damage => conformance::damage(sh),
+            Self::Generated => conformance::generated(sh),
             Self::Firmware => firmware::ci(sh),
             Self::Wasm => wasm::ci(sh),
             Self::Fuzz => fuzz::ci(sh),
+            Self::Package => package::run(sh),
+            Self::Clippy => lints::clippy(sh),
+            Self::Docs => lints::docs(sh),
+            Self::Cross => libraries::cross(sh),
         }
+    }
+
+    fn name(self) -> String {
+        self.to_possible_value().expect("no step is hidden").get_name().to_owned()
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let steps = if args.steps.is_empty() { Step::value_variants() } else { &args.steps };
-    let mut failed = Vec::new();
-    for step in steps {
-        let start = Instant::now();
-        if let Err(error) = step.run(&workspace::shell()?) {
-            eprintln!("error: {error:#}");
-            failed.push(step);
+/// Runs a step in a process of its own, and prints its output in one piece when it ends.
+fn run_apart(name: &str) -> Result<()> {
+    let (start, log) = (Instant::now(), tempfile::NamedTempFile::new()?);
+    let output = File::create(&log)?;
+    let status = Command::new(std::env::current_exe()?)
+        .args(["ci", name])
+        .stdout(output.try_clone()?)
+        .stderr(output)
+        .status()?;
+    let text = String::from_utf8_lossy(&std::fs::read(log)?).into_owned();
+    println!("=== {name}\n{text}=== {name}: {status} after {:.0?}\n", start.elapsed());
+    ensure!(status.success(), "{status}");
+    Ok(())
+}
+
+pub fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let steps = match args.steps[..] {
+        [] => Step::value_variants(),
+        [step] => return step.run(sh),
+        _ => &args.steps,
+    };
+    let (waiting, failed) = (Mutex::new(steps.iter()), Mutex::new(Vec::new()));
+    let next = || waiting.lock().expect("no worker panics").next().map(|step| step.name());
+    let workers = thread::available_parallelism()?.get();
+    thread::scope(|scope| {
+        for _ in 0..workers {
+            scope.spawn(|| {
+                while let Some(name) = next() {
+                    if let Err(error) = run_apart(&name) {
+                        failed.lock().expect("no worker panics").push(format!("{name} ({error})"));
+                    }
+                }
+            });
         }
-        println!("== {step:?} took {:.0?}", start.elapsed());
-    }
-    ensure!(failed.is_empty(), "failed steps: {failed:?}");
+    });
+    let failed = failed.into_inner()?;
+    println!("steps: {} passed, {} failed", steps.len() - failed.len(), failed.len());
+    ensure!(failed.is_empty(), "failed: {}", failed.join(", "));
     Ok(())
 }

@@ -26,9 +26,18 @@ pub fn scratch(sh: &Shell, name: &str) -> Result<PathBuf> {
 
 /// Builds the `h5wire` program with optimizations, and returns its path.
 pub fn program(sh: &Shell) -> Result<PathBuf> {
+    build(sh, &["--release", "--package", "h5wire-cli"], "release/h5wire")
+}
+
+/// Builds an example, and returns its path.
+pub fn example(sh: &Shell, package: &str, name: &str) -> Result<PathBuf> {
+    build(sh, &["--package", package, "--example", name], &format!("debug/examples/{name}"))
+}
+
+fn build(sh: &Shell, arguments: &[&str], artifact: &str) -> Result<PathBuf> {
     let target = root().join("target");
-    cmd!(sh, "cargo build --release --package h5wire-cli --target-dir {target}").run()?;
-    Ok(target.join("release/h5wire").with_extension(std::env::consts::EXE_EXTENSION))
+    cmd!(sh, "cargo build --target-dir {target} {arguments...}").run()?;
+    Ok(target.join(artifact).with_extension(std::env::consts::EXE_EXTENSION))
 }
 
 /// The folder of public test files and conformance scripts beside the checkout, if it is there.

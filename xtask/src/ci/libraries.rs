@@ -1,0 +1,34 @@
+//! Checks of the libraries that need more than `cargo test`.
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+use crate::cross::{CORTEX_M4, WASM};
+use crate::workspace;
+
+pub fn fixtures(sh: &Shell) -> Result<()> {
+    // Written apart, since the tests may be reading the committed ones.
+    let folder = workspace::scratch(sh, "ci/fixtures")?;
+    cmd!(sh, "python3 -m tools.fixtures {folder}").run()?;
+    cmd!(sh, "python3 -m tools.selection_fixtures {folder}").run()?;
+    Ok(cmd!(sh, "diff --brief --recursive --exclude README.md fixtures {folder}").run()?)
+}
+
+pub fn selections(sh: &Shell) -> Result<()> {
+    let Some(shared) = workspace::shared() else { return Ok(()) };
+    let vectors = cmd!(sh, "python3 {shared}/conformance/selection_vectors.py 1 5000").read()?;
+    let check = workspace::example(sh, "h5wire-alloc", "check_selection_vectors")?;
+    Ok(cmd!(sh, "{check}").stdin(vectors).run()?)
+}
+
+pub fn rewrite(sh: &Shell) -> Result<()> {
+    let add_attribute = workspace::example(sh, "h5wire-alloc", "add_attribute")?;
+    Ok(cmd!(sh, "python3 tools/rewrite_headers.py {add_attribute}").run()?)
+}
+
+/// The Cortex-M4 has no `alloc` crate here, and the firmware step links a whole program for it.
+pub fn cross(sh: &Shell) -> Result<()> {
+    let no_allocator = ["-p", "h5wire", "-p", "h5wire-alloc", "-p", "h5wire-reader"];
+    CORTEX_M4.cargo(sh, "build")?.args(no_allocator).arg("--no-default-features").run()?;
+    Ok(WASM.cargo(sh, "build")?.args(no_allocator).args(["-p", "h5wire-check"]).run()?)
+}
