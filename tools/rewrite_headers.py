@@ -106,11 +106,7 @@ def sweep(program: str, folder: Path, case: Case, attributes: tuple[str, ...]) -
     original, copy = folder / "original.h5", folder / "copy.h5"
     write(original, case, attributes)
     with h5py.File(original) as file:
-        before, old, address = (
-            observe(file[NAME]),
-            attributes_of(file[NAME]),
-            h5o.get_info(file[NAME].id).addr,
-        )
+        before, old = observe(file[NAME]), attributes_of(file[NAME])
 
     def expect(dataset: h5py.Dataset, added: list[tuple[str, object]]) -> None:
         want = old + added if case.order else sorted(old + added)
@@ -120,7 +116,7 @@ def sweep(program: str, folder: Path, case: Case, attributes: tuple[str, ...]) -
     seen: Counter[str] = Counter()
     for length in itertools.count(1, 1 if case.version == 2 else 3):
         text = "t" * length
-        subprocess.run([program, original, copy, str(address), "new", text], check=True)
+        subprocess.run([program, original, copy, NAME, "new", text], check=True)
         with h5py.File(copy, "r+") as file:
             if (after := observe(file[NAME])) != before:
                 sys.exit(f"{case}, text of {length}: expected {before}, found {after}")

@@ -19,7 +19,7 @@ fn main() -> Result<()> {
         bail!("usage: add_attribute INPUT OUTPUT OBJECT NAME TEXT");
     };
     let file = fs::read(input).with_context(|| format!("cannot read {input}"))?;
-    let address = object.parse()?;
+    let address = h5wire_reader::File::open(file.as_slice())?.object(object)?.address();
     let changed = add_attribute(&file, address, Attribute::text(name.as_str(), text)?)?;
     let mut copy =
         fs::File::create_new(output).with_context(|| format!("cannot create {output}"))?;
