@@ -1,0 +1,7 @@
+//! Valid HDF5 files from nothing, and mutations that pass the checksums.
+
+mod dice;
+mod generate;
+
+pub use arbitrary;
+pub use generate::{ValidFile, ValidHeader, ValidMessage, ValidSelection, generate};
