@@ -1,15 +1,122 @@
-//! `cargo xtask fuzz`.
+//! `cargo xtask fuzz`: libFuzzer on the stable toolchain.
+//!
+//! cargo-fuzz needs a nightly compiler only for its sanitizers, which have little to find in code
+//! without `unsafe`. The coverage instrumentation alone is a set of stable flags.
 
-use anyhow::{Result, bail};
-use xshell::Shell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use xshell::{Shell, cmd};
+
+use crate::workspace;
+
+const COVERAGE_FLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module \
+    -Cllvm-args=-sanitizer-coverage-level=4 \
+    -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
+    -Cllvm-args=-sanitizer-coverage-pc-table \
+    -Cllvm-args=-sanitizer-coverage-trace-compares";
+
+/// An input that takes longer or more memory is a fault.
+const LIMITS: [&str; 2] = ["-timeout=10", "-rss_limit_mb=2048"];
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// How long each target runs
+    #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    seconds: u32,
+    /// Start from the seeds alone, and leave fuzz/corpus as it is
+    #[arg(long)]
+    fresh: bool,
+    /// The targets to run; all of them by default
+    #[arg(ignore_case = true)]
+    targets: Vec<Target>,
+}
 
-pub fn run(_sh: &Shell, _args: &Args) -> Result<()> {
-    bail!("the fuzz task is not built yet")
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Target {
+    /// Selection views, and round trips through the owned type
+    Selection,
+    /// Object header views, and rewrites in both versions
+    Header,
+    /// Message views, and round trips through the owned types
+    Message,
+}
+
+impl Target {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// The folder of seeds that the target starts from, and its longest input.
+    fn inputs(self) -> (Option<&'static str>, u32) {
+        match self {
+            Self::Selection => (Some("selections"), 1024),
+            Self::Header => (Some("headers"), 4096),
+            Self::Message => (Some("messages"), 2048),
+        }
+    }
+}
+
+pub fn run(sh: &Shell, args: &Args) -> Result<()> {
+    let targets = if args.targets.is_empty() { Target::value_variants() } else { &args.targets };
+    let programs = build(sh, targets)?;
+    let seeds = workspace::scratch(sh, "fuzz-seeds")?;
+    cmd!(sh, "cargo run -q -p h5wire-fuzzkit --example seeds -- {seeds} fixtures").run()?;
+
+    let mut failed = Vec::new();
+    for &target in targets {
+        if let Err(error) = fuzz(sh, target, &programs, &seeds, args) {
+            eprintln!("error: {error:#}");
+            failed.push(target.name());
+        }
+    }
+    ensure!(failed.is_empty(), "faults in {failed:?}; the inputs are in fuzz/artifacts");
+    Ok(())
 }
 
 pub fn ci(sh: &Shell) -> Result<()> {
-    run(sh, &Args {})
+    cmd!(sh, "cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings").run()?;
+    run(sh, &Args { seconds: 5, fresh: true, targets: Vec::new() })
+}
+
+/// Gives the folder of the programs.
+fn build(sh: &Shell, targets: &[Target]) -> Result<PathBuf> {
+    // Naming the target keeps the flags away from build scripts.
+    let host = cmd!(sh, "rustc --print host-tuple").read()?;
+    let folder = workspace::root().join("fuzz/target");
+    let programs = targets.iter().map(|target| format!("--bin={}", target.name()));
+    cmd!(sh, "cargo build --release --manifest-path fuzz/Cargo.toml --target {host} {programs...}")
+        .env("CARGO_TARGET_DIR", &folder)
+        .env("RUSTFLAGS", COVERAGE_FLAGS)
+        .run()
+        .context("libFuzzer is built from source, and needs a C++ compiler")?;
+    Ok(folder.join(host).join("release"))
+}
+
+fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) -> Result<()> {
+    let (name, (seed_folder, max_len)) = (target.name(), target.inputs());
+    let corpus = match args.fresh {
+        true => workspace::scratch(sh, "fuzz-corpus")?,
+        false => sh.create_dir(format!("fuzz/corpus/{name}"))?,
+    };
+    let artifacts = sh.create_dir(format!("fuzz/artifacts/{name}"))?;
+    let options = [
+        format!("-max_total_time={}", args.seconds),
+        format!("-max_len={max_len}"),
+        format!("-artifact_prefix={}/", artifacts.display()),
+    ];
+    let (program, seeds) = (programs.join(&name), seed_folder.map(|folder| seeds.join(folder)));
+    println!("{name}: running for {} s", args.seconds);
+    let done = cmd!(sh, "{program} {LIMITS...} {options...} {corpus} {seeds...}")
+        .ignore_status()
+        .output()?;
+
+    // Each new input is a line of the log, and the last of those sums up the run.
+    let log = String::from_utf8_lossy(&done.stderr);
+    let lines: Vec<_> = log.lines().collect();
+    let last_progress = lines.iter().rposition(|line| line.starts_with('#')).unwrap_or(0);
+    println!("{}", lines[last_progress..].join("\n"));
+    ensure!(done.status.success(), "{name}: {}", done.status);
+    Ok(())
 }
