@@ -6,7 +6,7 @@ mod finder;
 pub(crate) mod fixed_array;
 pub(crate) mod grid;
 pub(crate) mod index;
-mod list;
+pub(crate) mod list;
 pub(crate) mod records;
 
 pub use finder::ChunkFinder;

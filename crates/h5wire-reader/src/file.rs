@@ -133,6 +133,11 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         Ok(())
     }
 
+    /// The same file, with checksums verified.
+    pub(crate) fn verifying(&self) -> Self {
+        Self { context: self.context.with_checksums(true), ..*self }
+    }
+
     pub(crate) fn root_address(&self) -> u64 {
         self.root
     }

@@ -1,7 +1,7 @@
 //! Groups, in their three forms of storage.
 
 pub(crate) mod dense;
-mod link;
+pub(crate) mod link;
 pub(crate) mod name;
 mod path;
 pub(crate) mod symbols;
@@ -55,7 +55,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
                 .transpose()?,
             LinkStorage::Dense(storage) => {
                 let body = Dense::open(file, storage, &LINKS)?.find(file, name, link::name)?;
-                body.map(|body| Link::parse(file, body)).transpose()?
+                body.map(|(_, body)| Link::parse(file, body)).transpose()?
             }
         };
         Ok(link.ok_or_else(|| self.error(Reason::NoSuchLink))?)

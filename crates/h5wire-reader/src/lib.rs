@@ -55,6 +55,8 @@ mod plan;
 mod read;
 mod source;
 mod span;
+#[doc(hidden)]
+pub mod survey;
 
 pub use attribute::{Attribute, Attributes, References, Strings};
 pub use chunks::{ChunkFinder, Chunks, DataChunk};

@@ -131,8 +131,9 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
     }
 
     /// The structure that errors in this range name.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn structure(self) -> Structure {
+    pub fn structure(self) -> Structure {
         self.structure
     }
 

@@ -12,7 +12,8 @@ pub use structure::Structure;
 /// The result of a parser.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
-/// What went wrong, in which structure, and at which byte. It prints as a sentence.
+/// What went wrong, in which structure, and at which byte. It prints as a sentence, and
+/// with `{:#}` as the part of it that says what went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(Rust, packed(4))]
 pub struct Error {
@@ -109,7 +110,10 @@ impl Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { offset, detail, structure, reason } = *self;
-        write!(f, "{structure} at byte {offset}: {reason}")?;
+        if !f.alternate() {
+            write!(f, "{structure} at byte {offset}: ")?;
+        }
+        write!(f, "{reason}")?;
         match (reason.detail(), self.checksums()) {
             (_, Some((stored, computed))) => {
                 write!(f, " (stored {stored:#010x}, computed {computed:#010x})")

@@ -12,7 +12,7 @@ use crate::span::handle;
 use crate::{File, Result, Source, Span};
 
 /// Is shown each checksummed piece of an array once it is verified.
-pub(crate) type Visit<'v, 'a, S> = &'v mut dyn FnMut(Span<'a, S>) -> Checks;
+pub(crate) type Visit<'v, 'a, S> = &'v mut dyn FnMut(Span<'a, S>) -> Result<(), S>;
 
 /// A run of slots whose entries lie together, or that have none.
 pub(crate) struct Segment<'a, S: ?Sized> {
@@ -87,9 +87,9 @@ impl Owner {
         fields.start(signature, 0)?;
         let head = self.head_size(file, extra);
         let block = file.summed(address, head + len, self.block_structure)?;
+        visit(block)?;
         fields.exactly(self.client, Reason::Class)?;
         fields.owner(self.address)?;
-        visit(block)?;
         Ok(block.part(head, len)?)
     }
 

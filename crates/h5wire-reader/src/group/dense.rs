@@ -52,6 +52,10 @@ impl RecordLayout {
         Tree::open(file, address, self.kind, self.size..=self.size)
     }
 
+    pub(crate) fn is_of_attributes(&self) -> bool {
+        self.flags.is_some()
+    }
+
     pub(crate) fn key<S: Source + ?Sized>(&self, record: Span<'_, S>) -> Result<u64, S> {
         record.uint(self.key.0, self.key.1)
     }
@@ -74,6 +78,9 @@ impl RecordLayout {
     }
 }
 
+/// A record, and the body of the message that it points to.
+type Indexed<'a, S> = (Span<'a, S>, Span<'a, S>);
+
 pub(crate) struct Dense {
     pub(crate) heap: FractalHeap,
     pub(crate) names: Tree,
@@ -92,13 +99,13 @@ impl Dense {
         Ok(Self { heap, names: layout.open(file, storage.name_index)?, layout })
     }
 
-    /// The message with this name. Records are sorted by hash, and then by name.
+    /// The record and the message with this name. Records are sorted by hash, and then by name.
     pub(crate) fn find<'a, S: Source + ?Sized>(
         &self,
         file: &File<'a, S>,
         name: Name<'_, S>,
         name_of: NameOf<'a, S>,
-    ) -> Result<Option<Span<'a, S>>, S> {
+    ) -> Result<Option<Indexed<'a, S>>, S> {
         let (hash, mut last_compared) = (u64::from(name.hash()?), None);
         let record = self.names.find_record(file, &mut |record| match self
             .layout
@@ -112,7 +119,7 @@ impl Dense {
             }
             unequal => Ok(unequal),
         })?;
-        Ok(record.and(last_compared))
+        Ok(record.zip(last_compared))
     }
 }
 

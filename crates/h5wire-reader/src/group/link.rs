@@ -101,7 +101,7 @@ fn head<S: Source + ?Sized>(file: &File<'_, S>, body: Span<'_, S>) -> Result<Lin
     Ok(LinkHead::parse(body.head(&mut buf)?, body.size(), file.context_of(body))?)
 }
 
-pub(super) fn name<'a, S: Source + ?Sized>(
+pub(crate) fn name<'a, S: Source + ?Sized>(
     file: &File<'a, S>,
     body: Span<'a, S>,
 ) -> Result<Span<'a, S>, S> {

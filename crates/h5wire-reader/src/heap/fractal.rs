@@ -23,11 +23,9 @@ const MAX_HEADER_SIZE: usize = 142;
 #[derive(Clone, Copy)]
 pub(crate) struct FractalHeap {
     address: u64,
-    pub(crate) header_size: u64,
     pub(crate) id_size: u16,
     pub(crate) huge_objects: Option<u64>,
     pub(crate) free_space: Option<u64>,
-    pub(crate) object_count: u64,
     root: Option<u64>,
     /// 0 if the root is a direct block.
     root_rows: u8,
@@ -35,7 +33,7 @@ pub(crate) struct FractalHeap {
     width_log2: u8,
     start_log2: u8,
     max_direct_log2: u8,
-    offset_width: u8,
+    pub(crate) offset_width: u8,
     length_width: u8,
 }
 
@@ -50,30 +48,29 @@ pub(crate) struct Block<'a, S: ?Sized> {
 pub(crate) type Visit<'v, 'a, S> = &'v mut dyn FnMut(Span<'a, S>, u64) -> Result<(), S>;
 
 impl FractalHeap {
-    pub(crate) fn open<S: Source + ?Sized>(file: &File<'_, S>, address: u64) -> Result<Self, S> {
-        let mut buf = [0; MAX_HEADER_SIZE];
+    /// The header, verified.
+    pub(crate) fn header<'a, S: Source + ?Sized>(file: &File<'a, S>, address: u64) -> Result<Span<'a, S>, S> {
+        let mut buf = [0; 9];
         let mut fields = file.fields(address, Structure::FractalHeap, &mut buf)?;
         fields.start(*b"FRHP", 0)?;
-        let (id_size, filters_size) = (fields.u16()?, fields.u16()?);
-        let (address_size, length_size) = (file.address_size(), file.length_size());
-        let mut size = checked(length_size) * 12 + checked(address_size) * 3 + 22;
+        let (_id_size, filters_size) = (fields.u16()?, fields.u16()?);
+        let mut size = checked(file.length_size()) * 12 + checked(file.address_size()) * 3 + 22;
         if filters_size != 0 {
-            size = size + length_size + 4 + filters_size;
+            size = size + file.length_size() + 4 + filters_size;
         }
-        let header = file.summed(address, size, Structure::FractalHeap)?;
+        file.summed(address, size, Structure::FractalHeap)
+    }
+
+    pub(crate) fn open<S: Source + ?Sized>(file: &File<'_, S>, address: u64) -> Result<Self, S> {
+        let mut buf = [0; MAX_HEADER_SIZE];
+        let mut fields = file.fields_in(Self::header(file, address)?, &mut buf)?;
+        let (_signature_and_version, id_size, filters_size) = (fields.take(5)?, fields.u16()?, fields.u16()?);
         fields.ensure(filters_size == 0, Reason::FilteredHeap, 0u8)?;
 
         let (flags, max_managed) = (fields.u8()?, fields.u32()?);
         let (_next_huge_id, huge_objects) = (fields.length()?, fields.address()?);
         let (_free_bytes, free_space) = (fields.length()?, fields.address()?);
-        let mut statistics = [0; 8];
-        for statistic in &mut statistics {
-            *statistic = fields.length()?;
-        }
-        let [_, _, _, managed_count, _, huge_count, _, tiny_count] = statistics;
-        let object_count =
-            (checked(managed_count) + huge_count + tiny_count).get().unwrap_or(u64::MAX);
-
+        let _statistics = fields.take(file.length_size() << 3)?;
         let width_log2 = fields.u16().and_then(|width| fields.log2(width))?;
         let start_log2 = fields.length().and_then(|size| fields.log2(size))?;
         let max_direct_log2 = fields.length().and_then(|size| fields.log2(size))?;
@@ -89,11 +86,9 @@ impl FractalHeap {
         fields.ensure(Some(rows.into()) <= most_rows, Reason::Parameter, rows)?;
         Ok(Self {
             address,
-            header_size: header.len(),
             id_size,
             huge_objects,
             free_space,
-            object_count,
             root,
             root_rows: u8::try_from(rows).unwrap_or_default(),
             sums_direct_blocks: flags & SUMS_DIRECT_BLOCKS != 0,
@@ -161,6 +156,14 @@ impl FractalHeap {
         Tree::open(file, address, kind, size..=size)
     }
 
+    /// What the index of huge objects is sorted by: the ID or, where IDs are direct, the address.
+    pub(crate) fn huge_key<S: Source + ?Sized>(&self, file: &File<'_, S>, record: Span<'_, S>) -> Result<u64, S> {
+        match self.has_direct_huge_ids(file) {
+            true => record.uint(0, file.address_size()),
+            false => record.uint(checked(file.address_size()) + file.length_size(), file.length_size()),
+        }
+    }
+
     fn huge_object<'a, S: Source + ?Sized>(
         &self,
         file: &File<'a, S>,
@@ -170,9 +173,7 @@ impl FractalHeap {
         if !self.has_direct_huge_ids(file) {
             let key = record.uint(0, u8::try_from(record.len().min(8)).unwrap_or_default())?;
             let missing = id.error(Reason::HeapId).with(key);
-            let key_position = checked(file.address_size()) + file.length_size();
-            let mut compare =
-                |record: Span<'a, S>| Ok(record.uint(key_position, file.length_size())?.cmp(&key));
+            let mut compare = |record| Ok(self.huge_key(file, record)?.cmp(&key));
             let index = self.huge_index(file, self.huge_objects.ok_or(missing)?)?;
             record = index.find_record(file, &mut compare)?.ok_or(missing)?;
         }

@@ -1,0 +1,63 @@
+//! Which structure owns each range of a file.
+
+use alloc::vec::Vec;
+
+use h5wire::internal::checked;
+use h5wire::{Lookup3, Structure};
+
+const CHECKSUM_SIZE: usize = 4;
+
+/// The structures that the superblock reaches, and their checksums. A bad checksum hides nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct ByteMap {
+    /// Disjoint ranges, in file order. What lies between them is unused or unreachable.
+    pub regions: Vec<Region>,
+    /// Every metadata checksum. None covers another.
+    pub checksums: Vec<Checksum>,
+}
+
+/// A structure's place in the file. A dataset's adjacent data chunks make one region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Region {
+    /// The first byte.
+    pub offset: u64,
+    /// The number of bytes, with the room that a node keeps for more entries.
+    pub length: u64,
+    /// What is there.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "crate::report::structure_name"))]
+    pub structure: Structure,
+    /// The header address of the object that it belongs to, or that first led to it.
+    pub object: Option<u64>,
+}
+
+/// A lookup3 checksum in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Checksum {
+    /// Where its four bytes are.
+    pub offset: u64,
+    /// The first byte that it covers.
+    pub start: u64,
+    /// How many it covers. If they include the checksum itself, that counts as zeros.
+    pub length: u64,
+}
+
+impl Checksum {
+    /// The value that belongs here in the file `image`; `None` if that is too short.
+    pub fn compute(&self, image: &[u8]) -> Option<u32> {
+        let covered = image.get(checked(self.start).to()?..)?.get(..checked(self.length).to()?)?;
+        let (before, rest) = covered.split_at_checked((checked(self.offset) - self.start).to()?)?;
+        let mut hash = Lookup3::new(self.length);
+        hash.update(before);
+        if let Some(behind) = rest.get(CHECKSUM_SIZE..) {
+            hash.update(&[0; CHECKSUM_SIZE]);
+            hash.update(behind);
+        }
+        Some(hash.finish())
+    }
+}

@@ -1,0 +1,110 @@
+//! The checks of a dataset: its storage, filters and mappings, and what it costs.
+
+use alloc::vec;
+
+use h5wire::internal::checked;
+use h5wire::mapping::{MappingBlockRef, NameSlot};
+use h5wire::message::{DataspaceRef, ExternalFilesRef, MessageKind};
+use h5wire::{Error, GlobalHeapId, Reason, Structure};
+use h5wire_reader::survey::{Sink, Survey};
+use h5wire_reader::{Dataset, Storage};
+
+use crate::DatasetCost;
+use crate::checker::Checker;
+use crate::ledger::Place;
+use crate::meter::{Meter, Object, Step, bytes};
+use crate::paths::text;
+
+impl<'a> Checker<'_, 'a> {
+    pub(crate) fn dataset(&mut self, object: &Object<'a>) -> Step {
+        let dataset = object.dataset()?;
+        let element_size = u64::from(dataset.datatype().size());
+        let declared_bytes = dataset.element_count().map_or(u64::MAX, |count| count.saturating_mul(element_size));
+        let path = self.ledger.path(None);
+        self.keep(&[&path])?;
+        let mut cost = DatasetCost { path, address: object.address(), declared_bytes, stored_bytes: 0, decoded_bytes: 0 };
+
+        let overlaps = self.ledger.overlaps;
+        let chunk_size = dataset.chunk_shape().into_iter().flatten().fold(element_size, |size, &dim| size.saturating_mul(dim));
+        let outcome = Survey::new(self.file, self.ledger).storage(&dataset, &mut |chunk| {
+            cost.stored_bytes = cost.stored_bytes.saturating_add(chunk.span().len());
+            cost.decoded_bytes = cost.decoded_bytes.saturating_add(chunk_size);
+        });
+        let is_sound = outcome.is_ok() && overlaps == self.ledger.overlaps;
+        if let Storage::Compact(data) | Storage::Contiguous(Some(data)) = dataset.storage() {
+            (cost.stored_bytes, cost.decoded_bytes) = (data.len(), data.len());
+        }
+        let all = &mut *self.inventory;
+        all.declared_bytes = all.declared_bytes.saturating_add(declared_bytes);
+        all.stored_bytes = all.stored_bytes.saturating_add(cost.stored_bytes);
+        all.load_bytes = all.load_bytes.saturating_add(declared_bytes.max(cost.decoded_bytes));
+        all.datasets.push(cost);
+        self.record(outcome)?;
+
+        self.attempt(|checker| checker.filters(&dataset))?;
+        self.attempt(|checker| checker.external_files(object, declared_bytes))?;
+        if let Storage::Virtual(Some(block)) = dataset.storage() {
+            self.attempt(|checker| checker.mappings(object, block))?;
+        }
+        let mut buf = bytes(dataset.datatype().body())?;
+        let datatype = dataset.datatype().load(&mut buf)?;
+        if let Some(value) = dataset.fill_value() {
+            self.values_in(datatype, value)?;
+        }
+        if self.options.deep && is_sound { self.elements(&dataset, datatype, chunk_size) } else { Ok(()) }
+    }
+
+    fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>) -> Step {
+        for filter in dataset.filters() {
+            let filter = filter?;
+            if filter.id().name().is_none() {
+                let name = filter.name()?;
+                let at = (Place::of(name, Structure::FilterPipeline), None);
+                self.plugin(|all| &mut all.plugin_filters, at, filter.id().0, text(&bytes(name)?))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn external_files(&mut self, object: &Object<'a>, declared_bytes: u64) -> Step {
+        let Some(message) = object.message(MessageKind::EXTERNAL_FILES)? else { return Ok(()) };
+        let (mut body, offset) = (bytes(message.body())?, message.body().offset());
+        let heap = ExternalFilesRef::parse(&body, self.file.context().at(offset))?.heap();
+        self.attempt(|checker| checker.survey().local_heap(heap))?;
+        let mut room = 0u64;
+        for part in object.external_files(&mut body)? {
+            let (name, part) = part?;
+            if name.is_empty() {
+                return Err(Error::new(Structure::ExternalFiles, Reason::Name, offset).into());
+            }
+            room = room.saturating_add(part.size.unwrap_or(u64::MAX));
+            let at = (Place::of(name, Structure::ExternalFiles), None);
+            self.outside(|all| &mut all.external_storage, at, &bytes(name)?, None)?;
+        }
+        if room < declared_bytes {
+            self.ledger.fault(Error::new(Structure::ExternalFiles, Reason::StorageSize, offset).with(room));
+        }
+        Ok(())
+    }
+
+    fn mappings(&mut self, object: &Object<'a>, id: GlobalHeapId) -> Step {
+        let context = self.file.context();
+        let stored = self.heap_object(id, context.at(self.offset_of(object.address())))?;
+        self.survey().checksum(stored)?;
+        let bytes = bytes(stored)?;
+        let block = MappingBlockRef::parse(&bytes, context.at(stored.offset()))?;
+        let mut buf = [0; DataspaceRef::MAX_SIZE];
+        let space = object.dataspace()?.load(&mut buf)?;
+        let fault = |reason| Error::new(Structure::Mapping, reason, stored.offset());
+        for mapping in block.entries(&mut vec![NameSlot::default(); block.name_slots()])? {
+            let at = (Place::of(stored, Structure::Mapping), None);
+            self.outside(|all| &mut all.virtual_sources, at, mapping.file(), Some(mapping.dataset()))?;
+            let selection = mapping.virtual_selection();
+            if let Some(rank) = selection.rank().filter(|&rank| rank != space.dims().len()) {
+                return Err(fault(Reason::RankMismatch).with(rank as u64).into());
+            }
+
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,49 @@
+//! Entries in the inventory, and the policy's word on each.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::checker::Checker;
+use crate::ledger::Place;
+use crate::meter::Step;
+use crate::paths::text;
+use crate::{Inventory, Plugin, Target, rule};
+
+/// Picks one of the inventory's lists.
+pub(crate) type List<T> = fn(&mut Inventory) -> &mut Vec<T>;
+
+impl Checker<'_, '_> {
+    /// Notes something in another file, which the current object or its `link` names.
+    pub(crate) fn outside(
+        &mut self,
+        list: List<Target>,
+        (place, link): (Place, Option<&[u8]>),
+        file: &[u8],
+        object: Option<&[u8]>,
+    ) -> Step {
+        let target = Target { path: self.ledger.path(link), file: text(file), object: object.map(text) };
+        if list(self.inventory).last() == Some(&target) {
+            return Ok(());
+        }
+        let is_this_file = place.structure == h5wire::Structure::Mapping && file == b".";
+        if !self.options.policy.allow_external && !is_this_file {
+            let message = format_args!("expected nothing outside the file, and found the file name \"{}\"", target.file);
+            self.add(rule::REACHES_OUTSIDE, place, message);
+        }
+        self.keep(&[&target.path, &target.file, target.object.as_deref().unwrap_or("")])?;
+        list(self.inventory).push(target);
+        Ok(())
+    }
+
+    /// Notes a filter or a link class that libhdf5 does not have.
+    pub(crate) fn plugin(&mut self, list: List<Plugin>, (place, link): (Place, Option<&[u8]>), id: u16, name: String) -> Step {
+        if !self.options.policy.allow_plugins {
+            let what = if link.is_some() { "link class" } else { "filter" };
+            self.add(rule::NEEDS_PLUGIN, place, format_args!("expected only what libhdf5 has built in, and found {what} {id}"));
+        }
+        let plugin = Plugin { path: self.ledger.path(link), id, name };
+        self.keep(&[&plugin.path, &plugin.name])?;
+        list(self.inventory).push(plugin);
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! The findings so far, and the ranges that are claimed.
+
+use alloc::collections::BTreeMap;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use h5wire::{Error, ErrorKind, Reason, Structure};
+use h5wire_reader::survey::Sink;
+
+use crate::limits::MAX_FINDINGS;
+use crate::paths::Objects;
+use crate::rule::Rule;
+use crate::{ByteMap, Checksum, Finding, Region, Severity};
+
+const SEVERITIES: [Severity; 4] = [Severity::Error, Severity::Refusal, Severity::Unsupported, Severity::Warning];
+
+/// The bytes that a finding is about.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub(crate) structure: Structure,
+    pub(crate) offset: u64,
+    pub(crate) length: u64,
+}
+
+impl Place {
+    pub(crate) fn of(span: crate::meter::Span<'_>, structure: Structure) -> Self {
+        Self { structure, offset: span.offset(), length: span.len().max(1) }
+    }
+
+    pub(crate) fn at(offset: u64, structure: Structure) -> Self {
+        Self { structure, offset, length: 1 }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    pub(crate) objects: Objects,
+    /// The object that findings and claims belong to.
+    pub(crate) current: Option<usize>,
+    /// Whether that object is only reached by references. Those can outlive what they point to,
+    /// so its faults are warnings.
+    pub(crate) is_lenient: bool,
+    pub(crate) overlaps: u64,
+    pub(crate) omitted: u64,
+    /// In the order of `SEVERITIES`.
+    findings: [Vec<Finding>; 4],
+    regions: Vec<Region>,
+    regions_by_offset: BTreeMap<u64, usize>,
+    checksums: Option<Vec<Checksum>>,
+}
+
+impl Ledger {
+    pub(crate) fn new(keeps_byte_map: bool) -> Self {
+        Self { checksums: keeps_byte_map.then(Vec::new), ..Self::default() }
+    }
+
+    pub(crate) fn add(&mut self, rule: Rule, place: Place, message: &dyn core::fmt::Display) {
+        let Rule { code, mut severity } = rule;
+        if self.is_lenient && severity == Severity::Error {
+            severity = Severity::Warning;
+        }
+        let mut lists = SEVERITIES.iter().zip(&mut self.findings);
+        let Some((_, list)) = lists.find(|(of, _)| **of == severity) else { return };
+        let Place { structure, offset, length } = place;
+        if list.len() >= MAX_FINDINGS {
+            self.omitted = self.omitted.saturating_add(1);
+        } else if !list.iter().any(|known| known.offset == offset && known.code == code) {
+            let path = self.current.map(|index| self.objects.path(index, None));
+            let message = message.to_string();
+            list.push(Finding { code, severity, structure, offset, length, path, message });
+        }
+    }
+
+    fn add_error(&mut self, error: Error, severity: Severity) {
+        let length = match error.reason() {
+            Reason::Checksum | Reason::Signature => 4,
+            Reason::OutOfBounds => error.needed().unwrap_or(1),
+            _ => 1,
+        };
+        let place = Place { structure: error.structure(), offset: error.offset(), length };
+        let rule = Rule { code: error.reason().code(), severity };
+        self.add(rule, place, &format_args!("{error:#}"));
+    }
+
+    /// The findings, the gravest first, and the byte map if it was asked for.
+    pub(crate) fn finish(self) -> (Vec<Finding>, Option<ByteMap>) {
+        let in_order = self.regions_by_offset.values().filter_map(|&index| self.regions.get(index));
+        let map = self.checksums.map(|checksums| ByteMap { regions: in_order.copied().collect(), checksums });
+        (self.findings.into_iter().flatten().collect(), map)
+    }
+
+    pub(crate) fn path(&self, link: Option<&[u8]>) -> String {
+        self.current.map_or_else(String::new, |index| self.objects.path(index, link))
+    }
+}
+
+impl Sink for Ledger {
+    fn claim(&mut self, structure: Structure, offset: u64, length: u64) -> bool {
+        // The reader only claims ranges inside the file, so their ends do not overflow.
+        let end = offset.wrapping_add(length);
+        let object = self.current.and_then(|index| self.objects.nodes.get(index)).map(|node| node.address);
+        let nearest = self.regions_by_offset.range(..end).next_back();
+        if let Some(other) = nearest.and_then(|(_, &index)| self.regions.get_mut(index)) {
+            let other_end = other.offset.wrapping_add(other.length);
+            if other_end > offset {
+                let Region { structure: what, offset: start, .. } = *other;
+                let shared = offset.max(start);
+                let place = Place { structure, offset: shared, length: end.min(other_end).abs_diff(shared) };
+                let rule = Rule { code: Reason::Overlap.code(), severity: Severity::Error };
+                self.add(rule, place, &format_args!("expected bytes of its own, and found those of the {what} at byte {start}"));
+                self.overlaps = self.overlaps.wrapping_add(1);
+                return false;
+            }
+            if other_end == offset && (other.structure, structure, other.object) == (Structure::DataChunk, Structure::DataChunk, object) {
+                other.length = other.length.wrapping_add(length);
+                return true;
+            }
+        }
+        self.regions_by_offset.insert(offset, self.regions.len());
+        self.regions.push(Region { offset, length, structure, object });
+        true
+    }
+
+    fn checksum(&mut self, offset: u64, start: u64, length: u64) {
+        if let Some(checksums) = &mut self.checksums {
+            checksums.push(Checksum { offset, start, length });
+        }
+    }
+
+    fn fault(&mut self, error: Error) {
+        let severity = match error.kind() {
+            ErrorKind::Unsupported => Severity::Unsupported,
+            ErrorKind::LimitExceeded | ErrorKind::BufferTooSmall => Severity::Refusal,
+            _ => Severity::Error,
+        };
+        self.add_error(error, severity);
+    }
+
+    fn oddity(&mut self, error: Error) {
+        self.add_error(error, Severity::Warning);
+    }
+}

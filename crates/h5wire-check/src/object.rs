@@ -1,0 +1,165 @@
+//! The checks of one object: its messages, attributes and links.
+
+use alloc::collections::BTreeSet;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use h5wire::message::{
+    AttributeRef, DatatypeRef, MaybeShared, MessageBody, MessageKind, SharedMessage,
+};
+use h5wire::{Error, Reason, Structure};
+use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
+
+use crate::checker::Checker;
+use crate::ledger::Place;
+use crate::meter::{Meter, Object, Span, Step, bytes};
+use crate::paths::text;
+use crate::{datatype, rule};
+
+/// The names of the links or attributes in a header, which no index keeps apart.
+type Names = BTreeSet<(MessageKind, Vec<u8>)>;
+
+impl<'a> Checker<'_, 'a> {
+    pub(crate) fn extension(&mut self, address: u64) -> Step {
+        let Some(extension) = self.survey().header(address)? else { return Ok(()) };
+        self.messages(&extension)?;
+        self.attempt(|checker| checker.survey().shared_messages())?;
+        let Some(message) = extension.message(MessageKind::FILE_SPACE_INFO)? else { return Ok(()) };
+        if let MessageBody::FileSpaceInfo(info) = message.load(&mut bytes(message.body())?)? {
+            for manager in (0..info.manager_slots()).filter_map(|slot| info.manager(slot)) {
+                self.attempt(|checker| checker.survey().file_free_space(manager))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn object(&mut self, address: u64, index: usize) -> Step {
+        let Some(object) = self.survey().header(address)? else { return Ok(()) };
+        let link_count = self.messages(&object)?;
+        if let Some(node) = self.ledger.objects.nodes.get_mut(index) {
+            node.stated_uses = Some(link_count);
+        }
+        self.attempt(|checker| checker.attributes(&object))?;
+        let missing = |kind: MessageKind| {
+            Error::new(Structure::ObjectHeader, Reason::MissingMessage, self.offset_of(address)).with(kind.0).into()
+        };
+        match object.kind() {
+            ObjectKind::Group => self.links(&object),
+            _ if index == 0 => Err(missing(MessageKind::SYMBOL_TABLE)),
+            ObjectKind::Dataset => self.dataset(&object),
+            ObjectKind::Datatype => Ok(()),
+            _ => Err(missing(MessageKind::DATATYPE)),
+        }
+    }
+
+    /// Parses every message, and returns the header's link count.
+    fn messages(&mut self, object: &Object<'a>) -> Step<u32> {
+        let mut link_count = object.header_prefix()?.link_count().unwrap_or(1);
+        let mut names = Names::default();
+        for message in object.messages() {
+            let message = message?;
+            if message.kind() != MessageKind::NIL {
+                self.attempt(|checker| checker.message(object, message, &mut link_count, &mut names))?;
+            }
+        }
+        Ok(link_count)
+    }
+
+    fn message(&mut self, object: &Object<'a>, stored: Message<'a, Meter<'a>>, link_count: &mut u32, names: &mut Names) -> Step {
+        let message = stored.resolve()?;
+        if stored.body().offset() != message.body().offset()
+            && let MessageBody::Shared(pointer) = stored.load(&mut bytes(stored.body())?)?
+        {
+            self.pointer(stored.kind(), pointer);
+        }
+        let (body, context) = (bytes(message.body())?, self.file.context().at(message.body().offset()));
+        let name = match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
+            MessageBody::Datatype(datatype) => return self.datatype(object, datatype, message.body()),
+            MessageBody::Link(link) => link.name(),
+            MessageBody::Attribute(attribute) => attribute.name(),
+            MessageBody::ReferenceCount(count) => {
+                *link_count = count;
+                return Ok(());
+            }
+            MessageBody::Unknown(_) => {
+                let message = format_args!("expected a known type of message, and found {}, which readers skip", stored.kind().0);
+                self.add(rule::UNKNOWN_MESSAGE, Place::of(stored.body(), Structure::ObjectHeader), message);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        if !names.insert((message.kind(), name.to_vec())) {
+            let place = Place::of(message.body(), message.body().structure());
+            self.add(rule::DUPLICATE_NAME, place, format_args!("expected each name once, and found \"{}\" again", text(name)));
+        }
+        Ok(())
+    }
+
+    /// A pointer to a committed datatype is a use of that object, which may have no name.
+    fn pointer(&mut self, kind: MessageKind, pointer: SharedMessage) {
+        if let (MessageKind::DATATYPE, SharedMessage::Header(address)) = (kind, pointer) {
+            self.pointers.push(address);
+        }
+    }
+
+    fn datatype(&self, object: &Object<'a>, datatype: DatatypeRef<'_>, body: Span<'a>) -> Step {
+        let has_checksum = object.header_prefix()?.version() > 1;
+        let fault = datatype::fault(datatype, has_checksum, self.file.context());
+        fault.map_or(Ok(()), |(reason, found)| Err(Error::new(Structure::Datatype, reason, body.offset()).with(found).into()))
+    }
+
+    fn attributes(&mut self, object: &Object<'a>) -> Step {
+        let overlaps = self.ledger.overlaps;
+        self.attempt(|checker| checker.survey().attributes(object))?;
+        if overlaps != self.ledger.overlaps {
+            return Ok(());
+        }
+        for attribute in object.attributes()? {
+            self.attempt(|checker| checker.attribute(object, attribute?))?;
+        }
+        Ok(())
+    }
+
+    fn attribute(&mut self, object: &Object<'a>, attribute: Attribute<'a, Meter<'a>>) -> Step {
+        let body = bytes(attribute.body())?;
+        let view = AttributeRef::parse(&body, self.file.context().at(attribute.body().offset()))?;
+        if let MaybeShared::Shared(pointer) = view.datatype() {
+            self.pointer(MessageKind::DATATYPE, pointer);
+        }
+        let (stored, data) = (attribute.datatype()?, attribute.data()?);
+        let mut buf = bytes(stored.body())?;
+        let datatype = stored.load(&mut buf)?;
+        self.datatype(object, datatype, stored.body())?;
+        self.values_in(datatype, data)
+    }
+
+    fn links(&mut self, group: &Object<'a>) -> Step {
+        let overlaps = self.ledger.overlaps;
+        self.attempt(|checker| checker.survey().links(group))?;
+        if overlaps != self.ledger.overlaps {
+            return Ok(());
+        }
+        for link in group.links()? {
+            self.attempt(|checker| checker.link(link?))?;
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, link: Link<'a, Meter<'a>>) -> Step {
+        let name: Vec<u8> = bytes(link.name())?;
+        // No path can spell such a name, and libhdf5 would look up another.
+        if name == b"." || name.iter().any(|&byte| byte == 0 || byte == b'/') {
+            return Err(Error::new(link.name().structure(), Reason::Name, link.name().offset()).into());
+        }
+        let at = (Place::of(link.name(), Structure::Link), Some(name.as_slice()));
+        match link.target() {
+            LinkTarget::Hard(address) => self.ledger.objects.reach(address, self.ledger.current, &name),
+            LinkTarget::External { file, path } => {
+                self.outside(|all| &mut all.external_links, at, &bytes(file)?, Some(&bytes(path)?))?;
+            }
+            LinkTarget::User { class, .. } => self.plugin(|all| &mut all.user_links, at, class.into(), String::new())?,
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! What to check, and what to refuse.
+
+/// How to check a file. The default judges the integrity of its metadata alone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// What to refuse in a file that is intact.
+    pub policy: Policy,
+    /// Also decode every data chunk, and follow the heap references in datasets' values.
+    pub deep: bool,
+    /// Put the [`ByteMap`](crate::ByteMap) in the report.
+    pub byte_map: bool,
+}
+
+impl Options {
+    /// The defaults, with this policy.
+    pub fn new(policy: Policy) -> Self {
+        Self { policy, ..Self::default() }
+    }
+}
+
+/// What to refuse in a file that is intact. Start from one of the constants, and set any field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Policy {
+    /// Accept links, storage, virtual sources and references that name another file.
+    pub allow_external: bool,
+    /// Accept filters and link classes that are not part of libhdf5.
+    pub allow_plugins: bool,
+    /// The most [`load_bytes`](crate::Inventory::load_bytes).
+    pub max_declared_bytes: Option<u64>,
+    /// The most `load_bytes` for each byte of the file.
+    pub max_expansion_ratio: Option<u64>,
+    /// The ratio is not held against a file whose `load_bytes` are no more than this.
+    pub expansion_floor: u64,
+    /// The most objects. The check stops there.
+    pub max_objects: Option<u64>,
+    /// The largest decoded data chunk that a deep check makes room for.
+    pub max_chunk_bytes: u64,
+    /// The most work, counted in bytes read. The check stops there. `None` allows
+    /// [`WORK_PER_BYTE`](crate::limits::WORK_PER_BYTE) for each byte of the file.
+    pub max_work: Option<u64>,
+}
+
+impl Policy {
+    /// Refuses nothing that can be checked.
+    pub const INTEGRITY: Self = Self {
+        allow_external: true,
+        allow_plugins: true,
+        max_declared_bytes: None,
+        max_expansion_ratio: None,
+        expansion_floor: 0,
+        max_objects: None,
+        max_chunk_bytes: 1 << 30,
+        max_work: None,
+    };
+
+    /// For uploads: nothing outside the file, no plugins, at most a million objects, and at most
+    /// 16 GiB to load. Above 64 MiB, that may be at most 500 times the file's size.
+    pub const UNTRUSTED: Self = Self {
+        allow_external: false,
+        allow_plugins: false,
+        max_declared_bytes: Some(16 << 30),
+        max_expansion_ratio: Some(500),
+        expansion_floor: 64 << 20,
+        max_objects: Some(1_000_000),
+        ..Self::INTEGRITY
+    };
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self::INTEGRITY
+    }
+}

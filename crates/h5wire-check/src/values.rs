@@ -1,0 +1,146 @@
+//! Follows the variable-length values and references in elements.
+
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use h5wire::internal::checked;
+use h5wire::message::{DatatypeRef, ReferenceType};
+use h5wire::reference::Reference;
+use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
+
+use crate::checker::Checker;
+use crate::ledger::Place;
+use crate::limits::{BATCH_BYTES, WORK_PER_ENTRY};
+use crate::meter::{Span, Step, bytes, zeros};
+use crate::pointers::{Part, Role, parts};
+
+/// The objects of a global heap collection, and where each index is in that list.
+#[derive(Default)]
+pub(crate) struct Collection<'a> {
+    objects: Vec<Span<'a>>,
+    by_index: BTreeMap<u64, usize>,
+}
+
+/// Elements in memory. Those of a filtered chunk have no offsets of their own, only the chunk's.
+pub(crate) struct Elements {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) offset: u64,
+    pub(crate) is_decoded: bool,
+}
+
+/// `count` values of one part, from `at` on.
+struct Task {
+    part: usize,
+    elements: Rc<Elements>,
+    at: u64,
+    count: u64,
+}
+
+impl<'a> Checker<'_, 'a> {
+    /// Follows the values that are stored as they are in `data`.
+    pub(crate) fn values_in(&mut self, datatype: DatatypeRef<'_>, data: Span<'a>) -> Step {
+        let (parts, size) = (parts(datatype), u64::from(datatype.size()));
+        let batch = BATCH_BYTES.next_multiple_of(size);
+        let mut done = 0;
+        while !parts.is_empty() && done < data.len() {
+            let offset = data.offset().wrapping_add(done);
+            let mut bytes = zeros(batch.min(data.len().abs_diff(done)), data.structure(), offset)?;
+            data.read_at(done, &mut bytes)?;
+            self.values(&parts, Elements { bytes, offset, is_decoded: false })?;
+            done = done.saturating_add(batch);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn values(&mut self, parts: &[Part], elements: Elements) -> Step {
+        let count = parts.first().and_then(|root| (checked(elements.bytes.len()) / root.size).get());
+        let mut tasks = vec![Task { part: 0, elements: Rc::new(elements), at: 0, count: count.unwrap_or(0) }];
+        while let Some(task) = tasks.last_mut() {
+            let Some((part, left)) = parts.get(task.part).zip(task.count.checked_sub(1)) else {
+                tasks.pop();
+                continue;
+            };
+            let (first_inside, at, elements) = (task.part.wrapping_add(1), task.at, task.elements.clone());
+            (task.at, task.count) = (at.saturating_add(part.size), left);
+            let value = checked(at).to().and_then(|at: usize| elements.bytes.get(at..)).unwrap_or_default();
+            let value = checked(part.size).to().and_then(|size: usize| value.get(..size)).unwrap_or(value);
+            let context = self.file.context().at(elements.offset.wrapping_add(if elements.is_decoded { 0 } else { at }));
+            match part.role {
+                Role::Container => {
+                    let mut inside = first_inside;
+                    while let Some(child) = parts.get(inside).filter(|_| inside < part.end) {
+                        let at = at.saturating_add(child.offset);
+                        tasks.push(Task { part: inside, elements: elements.clone(), at, count: child.count });
+                        inside = child.end;
+                    }
+                }
+                Role::Reference(form) => self.attempt(|checker| checker.reference(form, value, context))?,
+                Role::VariableLength(item_size) => self.attempt(|checker| {
+                    let VariableLength { len, id, .. } = VariableLength::parse(value, context)?;
+                    let Some(id) = id.filter(|_| len > 0) else { return Ok(()) };
+                    let items = checker.heap_object(id, context)?;
+                    if (checked(len) * item_size).get() != Some(items.len()) {
+                        return Err(Error::new(Structure::GlobalHeap, Reason::HeapObject, context.offset()).with(items.len()).into());
+                    }
+                    checker.inventory.load_bytes = checker.inventory.load_bytes.saturating_add(items.len());
+                    if first_inside < part.end {
+                        let elements = Rc::new(Elements { bytes: bytes(items)?, offset: items.offset(), is_decoded: false });
+                        tasks.push(Task { part: first_inside, elements, at: 0, count: len.into() });
+                    }
+                    Ok(())
+                })?,
+            }
+        }
+        Ok(())
+    }
+
+    fn reference(&mut self, form: ReferenceType, value: &[u8], context: Context) -> Step {
+        let reference = match form {
+            ReferenceType::Object => Reference::parse_old_object(value, context),
+            ReferenceType::Region => Reference::parse_old_region(value, context),
+            _ => Reference::parse(value, context),
+        };
+        let address = match reference? {
+            Reference::Object(address) => address,
+            Reference::Heap(reference) => {
+                let stored = self.heap_object(reference.id(), context)?;
+                let bytes = bytes(stored)?;
+                let target = reference.target(&bytes, context.at(stored.offset()))?;
+                if let Some(file) = target.file() {
+                    let at = (Place::of(stored, Structure::Reference), None);
+                    return self.outside(|all| &mut all.external_references, at, file, None);
+                }
+                target.address()
+            }
+            _ => return Ok(()),
+        };
+        if !self.ledger.objects.contains(address) && self.references.insert(address, self.ledger.current.unwrap_or(0)).is_none() {
+            self.meter.charge(WORK_PER_ENTRY)?;
+        }
+        Ok(())
+    }
+
+    /// The heap object that the ID at `holder` names. Each collection is surveyed once.
+    pub(crate) fn heap_object(&mut self, id: GlobalHeapId, holder: Context) -> Step<Span<'a>> {
+        let known = self.by_address.get(&id.collection).copied();
+        if known.is_none() {
+            self.meter.charge(WORK_PER_ENTRY)?;
+            let (mut collection, mut repeated) = (Collection::default(), None);
+            let outcome = self.survey().collection(id.collection, &mut |index, object| {
+                if collection.by_index.insert(index.into(), collection.objects.len()).is_some() {
+                    repeated = Some(Error::new(Structure::GlobalHeap, Reason::HeapId, object.offset()).with(index));
+                }
+                collection.objects.push(object);
+            });
+            self.by_address.insert(id.collection, self.collections.len());
+            self.collections.push(collection);
+            outcome?;
+            repeated.map_or(Ok(()), Err)?;
+        }
+        let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
+        let object = collection.and_then(|heap| heap.objects.get(*heap.by_index.get(&id.index.into())?));
+        Ok(*object.ok_or(Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index))?)
+    }
+}

@@ -1,0 +1,94 @@
+//! Tours of the data chunk indexes.
+
+use h5wire::Reason;
+use h5wire::message::ChunkIndex;
+
+use super::Survey;
+use super::trees::Stop;
+use crate::chunks::index::Index;
+use crate::chunks::list::Walk;
+use crate::chunks::records::{compare, each_coordinate, key_coordinates};
+use crate::{DataChunk, Dataset, Result, Source, Span, Storage};
+
+impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
+    /// Claims a contiguous dataset's elements, or surveys a chunked one's index and claims its
+    /// chunks. `each` is shown the chunks that start inside the extent.
+    pub fn storage(
+        &mut self,
+        dataset: &'a Dataset<'a, S>,
+        each: &mut dyn FnMut(DataChunk<'a, S>),
+    ) -> Result<(), S> {
+        match dataset.storage() {
+            Storage::Contiguous(Some(data)) => drop(self.claim(data)),
+            Storage::Chunked if self.chunk_index(dataset)? => {
+                let mut walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
+                while let Some(entry) = walk.next()? {
+                    let chunk = self.report(walk.chunk(entry).map_err(Into::into))?;
+                    if let Some(chunk) = chunk && self.claim(chunk.span()) && walk.is_inside() {
+                        each(chunk);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Returns `false` if the index was claimed before.
+    fn chunk_index(&mut self, dataset: &Dataset<'a, S>) -> Result<bool, S> {
+        let Dataset { file, grid, .. } = dataset;
+        if let (ChunkIndex::BTree2 { .. }, Some(address)) = (grid.index, grid.address)
+            && !self.btree2_header(address)?
+        {
+            return Ok(false);
+        }
+        let mut visit = |block: Span<'a, S>| match self.claim_summed(block)? {
+            true => Ok(()),
+            false => Err(block.error(Reason::Cycle).into()),
+        };
+        match Index::open(dataset, &mut visit)? {
+            Index::Row { .. } => {}
+            Index::Array(mut array) => {
+                let mut slot = 0;
+                while slot != u64::MAX {
+                    let segment = array.segment(file, slot, &mut visit)?;
+                    dataset.layout.ensure(segment.holds(slot), Reason::Overflow, 0u8)?;
+                    slot = segment.end;
+                }
+            }
+            Index::BTree2(tree, format) => {
+                let mut previous = None;
+                self.btree2(&tree, &mut |_, record| {
+                    let cell = format.coordinates(record);
+                    let rises = follows(cell, previous.replace(cell), true)?;
+                    Ok(record.ensure(rises, Reason::KeyOrder, 0u8)?)
+                })?;
+            }
+            // Keys never fall from left to right, and the key behind a chunk rises.
+            Index::BTree1(tree) => {
+                let (mut previous, mut is_behind_chunk) = (None, false);
+                let steps = || grid.chunk_shape.iter().copied().chain([dataset.datatype().size().into()]);
+                self.btree1(tree, &mut |_, stop| {
+                    let must_rise = core::mem::replace(&mut is_behind_chunk, matches!(stop, Stop::Child(..)));
+                    let Stop::Key(key) = stop else { return Ok(()) };
+                    let start = key_coordinates(key);
+                    let is_in_order = follows(start, previous.replace(start), must_rise)?;
+                    for (coordinate, step) in each_coordinate(start).zip(steps()) {
+                        let coordinate = coordinate?;
+                        key.ensure(coordinate.checked_rem(step) == Some(0), Reason::ChunkKey, coordinate)?;
+                    }
+                    Ok(key.ensure(is_in_order, Reason::KeyOrder, 0u8)?)
+                })?;
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn follows<S: Source + ?Sized>(coordinates: Span<'_, S>, previous: Option<Span<'_, S>>, must_rise: bool) -> Result<bool, S> {
+    let Some(previous) = previous else { return Ok(true) };
+    let mut failure = None;
+    let before = each_coordinate(previous).map_while(|read| read.map_err(|error| failure = Some(error)).ok());
+    let order = compare(coordinates, before)?;
+    failure.map_or(Ok(order.is_gt() || order.is_eq() && !must_rise), Err)
+}

@@ -1,0 +1,83 @@
+//! Free-space managers, which only a writer needs: section III.H of the specification.
+
+use h5wire::internal::{checked, width_for};
+use h5wire::{Reason, Structure};
+
+use super::Survey;
+use crate::file::CHECKSUM_SIZE;
+use crate::{Result, Source};
+
+const HEAP_CLIENT: u8 = 0;
+const FILE_CLIENT: u8 = 1;
+/// The class of a heap's section that stands for unallocated rows. Only it has data: a heap
+/// offset, and a row, a column and a count.
+const FIRST_ROW: u8 = 1;
+const FIRST_ROW_FIELDS: u8 = 6;
+
+impl<S: Source + ?Sized> Survey<'_, '_, S> {
+    /// Surveys a manager of the file's free space, and claims what it calls free.
+    pub fn file_free_space(&mut self, address: u64) -> Result<(), S> {
+        self.free_space(address, None)
+    }
+
+    /// A fractal heap's manager comes with the width of that heap's offsets.
+    pub(super) fn free_space(&mut self, address: u64, heap_offset_width: Option<u8>) -> Result<(), S> {
+        let file = self.file;
+        let mut buf = [0; 78];
+        let mut fields = file.fields(address, Structure::FreeSpaceHeader, &mut buf)?;
+        fields.start(*b"FSHD", 0)?;
+        let size = checked(file.length_size()) * 7 + file.address_size() + 14;
+        if !self.claim_summed(file.summed(address, size, Structure::FreeSpaceHeader)?)? {
+            return Ok(());
+        }
+        let (client, known_classes) = if heap_offset_width.is_some() { (HEAP_CLIENT, 4) } else { (FILE_CLIENT, 3) };
+        fields.exactly(client, Reason::Class)?;
+        let (_free_bytes, sections) = (fields.length()?, fields.length()?);
+        let (stored, ghosts) = (fields.length()?, fields.length()?);
+        fields.ensure((checked(stored) + ghosts).get() == Some(sections), Reason::IndexCount, sections)?;
+        let classes = fields.u16()?;
+        fields.ensure(classes <= known_classes, Reason::Parameter, classes)?;
+        let (_shrink_and_expand_percent, space_bits) = (fields.u32()?, fields.u16()?);
+        fields.ensure(space_bits <= 64, Reason::Parameter, space_bits)?;
+        let (largest, list) = (fields.length()?, fields.address()?);
+        let (used, room) = (fields.length()?, fields.length()?);
+        let Some(list) = list else { return Ok(fields.ensure(stored == 0, Reason::UndefinedAddress, 0u8)?) };
+
+        let room = file.span(list, room.max(used), Structure::FreeSpaceList)?;
+        let mut buf = [0; 17];
+        let mut fields = file.fields_in(room, &mut buf)?;
+        fields.start(*b"FSSE", 0)?;
+        if !self.claim(room) {
+            return Ok(());
+        }
+        self.checksum(room.up_to(used))?;
+        fields.owner(address)?;
+        let mut rest = room.part(0, checked(used) - CHECKSUM_SIZE)?.skip(fields.position());
+        let offset_width = u8::try_from(space_bits.div_ceil(8)).unwrap_or_default();
+        let mut next = |width: u8| -> Result<_, S> {
+            let field = rest.part(0, width)?;
+            rest = rest.skip(width.into());
+            Ok((field, field.uint(0, width.min(8))?))
+        };
+        // The sections come in sets of one size.
+        let mut left = stored;
+        while left > 0 {
+            let ((set, count), (_, size)) = (next(width_for(stored))?, next(width_for(largest))?);
+            let fits = left.checked_sub(count).filter(|_| count > 0);
+            left = fits.ok_or(set.error(Reason::IndexCount).with(count))?;
+            for _ in 0..count {
+                let ((section, offset), (_, class)) = (next(offset_width)?, next(1)?);
+                section.ensure(class < classes.into(), Reason::Class, class)?;
+                match heap_offset_width {
+                    Some(width) if class == FIRST_ROW.into() => drop(next(width.wrapping_add(FIRST_ROW_FIELDS))?),
+                    Some(_) => {}
+                    None => {
+                        let free = file.span(offset, size, Structure::FreeSpace);
+                        self.claim(free.or(Err(section.error(Reason::FreeList).with(offset)))?);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

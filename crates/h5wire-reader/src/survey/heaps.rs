@@ -1,0 +1,153 @@
+//! Tours of heaps, and of the shared-message table.
+
+use h5wire::internal::checked;
+use h5wire::{Reason, Structure};
+
+use super::Survey;
+use crate::btree::v2::{RecordKind, Tree};
+use crate::heap::fractal::{FractalHeap, huge_span};
+use crate::heap::global::{self, Collection};
+use crate::heap::local::LocalHeap;
+use crate::object::shared::{HEAP_ID_SIZE, SharedIndex, SharedIndexes};
+use crate::{Result, Source, Span};
+
+/// The end of a local heap's free list. No block can start there, since blocks are aligned.
+const NO_FREE_BLOCK: u64 = 1;
+/// A shared-message record has a location byte, a hash, a use count and a heap ID.
+const SHARED_RECORD_SIZE: u16 = 17;
+const SHARED_ID_POSITION: u8 = 9;
+const IN_HEAP: u64 = 0;
+const IN_HEADER: u64 = 1;
+
+impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
+    /// Surveys a local heap and its free list.
+    pub fn local_heap(&mut self, address: u64) -> Result<(), S> {
+        let LocalHeap { header, data, first_free } = LocalHeap::open(&self.file, address)?;
+        if !(self.claim(header) && self.claim(data)) {
+            return Ok(());
+        }
+        let width = self.file.length_size();
+        let (mut holder, mut next, mut left) = (header, first_free, checked(data.len()));
+        while next != NO_FREE_BLOCK {
+            let bad = holder.error(Reason::FreeList).with(next);
+            holder = data.get(next, checked(width) * 2).ok_or(bad)?;
+            let size = holder.uint(width, width)?;
+            // The blocks of a list that loops add up to more than the heap.
+            left = left - size.max(holder.len());
+            let fits = data.get(next, size).is_some() && left.get().is_some();
+            holder.ensure(fits, Reason::FreeList, size)?;
+            next = holder.uint(0, width)?;
+            holder.ensure(next != 0, Reason::FreeList, next)?;
+        }
+        Ok(())
+    }
+
+    /// Surveys a global heap collection, and shows `each` the index and the bytes of its objects.
+    pub fn collection(&mut self, address: u64, each: &mut dyn FnMut(u16, Span<'a, S>)) -> Result<(), S> {
+        let collection = Collection::open(&self.file, address)?;
+        if !self.claim(collection.span) {
+            return Ok(());
+        }
+        let mut position = global::HEADER_SIZE;
+        while let Some(entry) = collection.entry(&self.file, position)? {
+            if entry.index != global::FREE_SPACE {
+                each(entry.index, entry.data);
+            }
+            position = entry.next;
+        }
+        Ok(collection.span.ensure(position <= collection.span.len(), Reason::HeapObject, position)?)
+    }
+
+    /// Returns `false` if the heap was claimed before.
+    pub(super) fn fractal_heap(&mut self, address: u64) -> Result<bool, S> {
+        let file = self.file;
+        if !self.claim_summed(FractalHeap::header(&file, address)?)? {
+            return Ok(false);
+        }
+        let heap = FractalHeap::open(&file, address)?;
+        let (mut mark, mut is_new) = (0, true);
+        while mark != u64::MAX && is_new {
+            let block = heap.locate(&file, mark, &mut |block, start| {
+                if start != mark || !is_new {
+                    return Ok(());
+                }
+                heap.check(&file, block, start)?;
+                is_new = self.claim(block);
+                if block.structure() == Structure::HeapIndirectBlock {
+                    self.checksum(block)?;
+                } else if let Some(at) = heap.direct_checksum(&file) {
+                    self.sink.checksum(block.skip(at).offset(), block.offset(), block.len());
+                    self.report(heap.check(&file.verifying(), block, start))?;
+                }
+                Ok(())
+            })?;
+            mark = block.end;
+        }
+        if let Some(index) = heap.huge_objects && self.btree2_header(index)? {
+            let mut previous = None;
+            self.btree2(&heap.huge_index(&file, index)?, &mut |survey, record| {
+                survey.claim(huge_span(&file, record)?);
+                let key = heap.huge_key(&file, record)?;
+                Ok(record.ensure(previous.replace(key) < Some(key), Reason::KeyOrder, 0u8)?)
+            })?;
+        }
+        if let Some(manager) = heap.free_space {
+            let outcome = self.free_space(manager, Some(heap.offset_width));
+            self.report(outcome)?;
+        }
+        Ok(is_new)
+    }
+
+    /// Surveys the shared-message table with its indexes and heaps.
+    pub fn shared_messages(&mut self) -> Result<(), S> {
+        let Some(table) = SharedIndexes::open(&self.file)? else { return Ok(()) };
+        if self.claim_summed(table.span)? {
+            for position in 0..table.count {
+                let index = table.get(&self.file, position);
+                let outcome = index.and_then(|index| self.shared_index(&index, table.span));
+                self.report(outcome)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn shared_index(&mut self, index: &SharedIndex, table: Span<'a, S>) -> Result<(), S> {
+        let (file, count) = (self.file, index.message_count);
+        let Some((address, heap)) = index.index.zip(index.heap) else {
+            return Ok(table.ensure(count == 0, Reason::IndexCount, count)?);
+        };
+        if !self.fractal_heap(heap)? {
+            return Ok(());
+        }
+        let heap = FractalHeap::open(&file, heap)?;
+        let check = |record: Span<'a, S>| match record.uint(0, 1)? {
+            IN_HEAP => heap.get(&file, record.part(SHARED_ID_POSITION, HEAP_ID_SIZE)?).map(drop),
+            IN_HEADER => Ok(()),
+            location => Err(record.error(Reason::Class).with(location).into()),
+        };
+        if !index.is_btree {
+            table.ensure(count <= index.list_capacity, Reason::IndexCount, count)?;
+            file.fields(address, Structure::SharedList, &mut [0; 4])?.signature(*b"SMLI")?;
+            let list = |count| file.summed(address, checked(SHARED_RECORD_SIZE) * count + 4, Structure::SharedList);
+            if self.claim(list(index.list_capacity)?) {
+                let used = list(count)?;
+                self.checksum(used)?;
+                for position in 0..count {
+                    let at = checked(SHARED_RECORD_SIZE) * position + 4;
+                    self.report(check(used.part(at, SHARED_RECORD_SIZE)?))?;
+                }
+            }
+        } else if self.btree2_header(address)? {
+            let sizes = SHARED_RECORD_SIZE..=SHARED_RECORD_SIZE;
+            let mut previous = 0;
+            let present = self.btree2(&Tree::open(&file, address, RecordKind::SharedMessage, sizes)?, &mut |_, record| {
+                let hash = record.uint(1, 4)?;
+                record.ensure(core::mem::replace(&mut previous, hash) <= hash, Reason::KeyOrder, 0u8)?;
+                check(record)
+            })?;
+            // The table's count has 16 bits, and wraps in a larger index.
+            table.ensure(present & u64::from(u16::MAX) == count.into(), Reason::IndexCount, count)?;
+        }
+        Ok(())
+    }
+}
