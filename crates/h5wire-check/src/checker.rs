@@ -37,8 +37,18 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
     let outcome = Survey::open(meter, &mut ledger).and_then(|(file, superblock)| {
         let (ledger, inventory) = (&mut ledger, &mut inventory);
         let (collections, by_address, pointers, references) = Default::default();
-        Checker { meter, options, file, ledger, inventory, collections, by_address, pointers, references }
-            .whole_file(&superblock)
+        Checker {
+            meter,
+            options,
+            file,
+            ledger,
+            inventory,
+            collections,
+            by_address,
+            pointers,
+            references,
+        }
+        .whole_file(&superblock)
     });
     (ledger.current, ledger.is_lenient) = (None, false);
     let place = Place::at(0, Structure::Superblock);
@@ -46,11 +56,19 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
         Ok(()) | Err(Error::Device(Halt::Device)) => {}
         Err(Error::Format(fault)) => ledger.fault(fault),
         Err(Error::Device(Halt::Work)) => {
-            ledger.add(rule::WORK_LIMIT, place, &format_args!("expected at most {work} units of work, and stopped there"));
+            ledger.add(
+                rule::WORK_LIMIT,
+                place,
+                &format_args!("expected at most {work} units of work, and stopped there"),
+            );
         }
         Err(Error::Device(Halt::Objects)) => {
             let most = inventory.objects;
-            ledger.add(rule::OBJECT_LIMIT, place, &format_args!("expected at most {most} objects, and found more"));
+            ledger.add(
+                rule::OBJECT_LIMIT,
+                place,
+                &format_args!("expected at most {most} objects, and found more"),
+            );
         }
     }
     judge_cost(&mut ledger, inventory.load_bytes, meter.size(), options);
@@ -70,11 +88,18 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
 fn judge_cost(ledger: &mut Ledger, load: u64, file_size: u64, Options { policy, .. }: &Options) {
     let place = Place::at(0, Structure::Superblock);
     if let Some(most) = policy.max_declared_bytes.filter(|&most| load > most) {
-        ledger.add(rule::DECLARED_SIZE_LIMIT, place, &format_args!("expected at most {most} bytes to load, and found {load}"));
+        ledger.add(
+            rule::DECLARED_SIZE_LIMIT,
+            place,
+            &format_args!("expected at most {most} bytes to load, and found {load}"),
+        );
     }
-    let is_passed = |ratio: &u64| load > ratio.saturating_mul(file_size).max(policy.expansion_floor);
+    let is_passed =
+        |ratio: &u64| load > ratio.saturating_mul(file_size).max(policy.expansion_floor);
     if let Some(ratio) = policy.max_expansion_ratio.filter(is_passed) {
-        let message = format_args!("expected at most {ratio} times the file's {file_size} bytes to load, and found {load}");
+        let message = format_args!(
+            "expected at most {ratio} times the file's {file_size} bytes to load, and found {load}"
+        );
         ledger.add(rule::EXPANSION_LIMIT, place, &message);
     }
 }
@@ -99,7 +124,11 @@ impl<'a> Checker<'_, 'a> {
         let end = superblock.offset().saturating_add(superblock.data_size());
         if let Some(length @ 1..) = self.meter.size().checked_sub(end) {
             let place = Place { structure: Structure::Superblock, offset: end, length };
-            self.add(rule::TRAILING_BYTES, place, format_args!("expected the file to end here, and found {length} more bytes"));
+            self.add(
+                rule::TRAILING_BYTES,
+                place,
+                format_args!("expected the file to end here, and found {length} more bytes"),
+            );
         }
         if let Some(address) = superblock.extension_address() {
             self.attempt(|checker| checker.extension(address))?;
@@ -119,9 +148,14 @@ impl<'a> Checker<'_, 'a> {
         let mut index = first;
         loop {
             if index == self.ledger.objects.nodes.len() {
-                self.pointers.drain(..).for_each(|address| self.ledger.objects.reach_unnamed(address));
+                self.pointers
+                    .drain(..)
+                    .for_each(|address| self.ledger.objects.reach_unnamed(address));
             }
-            let Some(address) = self.ledger.objects.nodes.get(index).map(|node| node.address) else { break };
+            let Some(address) = self.ledger.objects.nodes.get(index).map(|node| node.address)
+            else {
+                break;
+            };
             if self.options.policy.max_objects == Some(self.inventory.objects) {
                 return Err(Error::Device(Halt::Objects));
             }
@@ -156,12 +190,17 @@ impl<'a> Checker<'_, 'a> {
         }
         self.ledger.is_lenient = true;
         match self.file.object_at(address) {
-            Ok(object) if object.kind() != ObjectKind::Other => self.ledger.objects.reach_unnamed(address),
+            Ok(object) if object.kind() != ObjectKind::Other => {
+                self.ledger.objects.reach_unnamed(address)
+            }
             Err(halt @ Error::Device(_)) => return Err(halt),
-            Err(Error::Format(limit)) if limit.reason() == Reason::HeaderChunks => self.ledger.fault(limit),
+            Err(Error::Format(limit)) if limit.reason() == Reason::HeaderChunks => {
+                self.ledger.fault(limit)
+            }
             _ => {
                 let place = Place::at(self.offset_of(address), Structure::Reference);
-                let message = format_args!("expected an object at address {address}, and found none");
+                let message =
+                    format_args!("expected an object at address {address}, and found none");
                 self.add(rule::DANGLING_REFERENCE, place, message);
             }
         }
@@ -194,6 +233,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// Charges for text that goes into the inventory, so that its memory is bounded too.
     pub(crate) fn keep(&self, texts: &[&str]) -> Step {
-        texts.iter().try_for_each(|text| self.meter.charge((text.len() as u64).saturating_mul(WORK_PER_STEP)))
+        texts.iter().try_for_each(|text| {
+            self.meter.charge((text.len() as u64).saturating_mul(WORK_PER_STEP))
+        })
     }
 }

@@ -2,7 +2,6 @@
 
 use alloc::vec;
 
-use h5wire::internal::checked;
 use h5wire::mapping::{MappingBlockRef, NameSlot};
 use h5wire::message::{DataspaceRef, ExternalFilesRef, MessageKind};
 use h5wire::{Error, GlobalHeapId, Reason, Structure};
@@ -19,13 +18,24 @@ impl<'a> Checker<'_, 'a> {
     pub(crate) fn dataset(&mut self, object: &Object<'a>) -> Step {
         let dataset = object.dataset()?;
         let element_size = u64::from(dataset.datatype().size());
-        let declared_bytes = dataset.element_count().map_or(u64::MAX, |count| count.saturating_mul(element_size));
+        let declared_bytes =
+            dataset.element_count().map_or(u64::MAX, |count| count.saturating_mul(element_size));
         let path = self.ledger.path(None);
         self.keep(&[&path])?;
-        let mut cost = DatasetCost { path, address: object.address(), declared_bytes, stored_bytes: 0, decoded_bytes: 0 };
+        let mut cost = DatasetCost {
+            path,
+            address: object.address(),
+            declared_bytes,
+            stored_bytes: 0,
+            decoded_bytes: 0,
+        };
 
         let overlaps = self.ledger.overlaps;
-        let chunk_size = dataset.chunk_shape().into_iter().flatten().fold(element_size, |size, &dim| size.saturating_mul(dim));
+        let chunk_size = dataset
+            .chunk_shape()
+            .into_iter()
+            .flatten()
+            .fold(element_size, |size, &dim| size.saturating_mul(dim));
         let outcome = Survey::new(self.file, self.ledger).storage(&dataset, &mut |chunk| {
             cost.stored_bytes = cost.stored_bytes.saturating_add(chunk.span().len());
             cost.decoded_bytes = cost.decoded_bytes.saturating_add(chunk_size);
@@ -51,7 +61,11 @@ impl<'a> Checker<'_, 'a> {
         if let Some(value) = dataset.fill_value() {
             self.values_in(datatype, value)?;
         }
-        if self.options.deep && is_sound { self.elements(&dataset, datatype, chunk_size) } else { Ok(()) }
+        if self.options.deep && is_sound {
+            self.elements(&dataset, datatype, chunk_size)
+        } else {
+            Ok(())
+        }
     }
 
     fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>) -> Step {
@@ -82,7 +96,9 @@ impl<'a> Checker<'_, 'a> {
             self.outside(|all| &mut all.external_storage, at, &bytes(name)?, None)?;
         }
         if room < declared_bytes {
-            self.ledger.fault(Error::new(Structure::ExternalFiles, Reason::StorageSize, offset).with(room));
+            self.ledger.fault(
+                Error::new(Structure::ExternalFiles, Reason::StorageSize, offset).with(room),
+            );
         }
         Ok(())
     }
@@ -98,12 +114,16 @@ impl<'a> Checker<'_, 'a> {
         let fault = |reason| Error::new(Structure::Mapping, reason, stored.offset());
         for mapping in block.entries(&mut vec![NameSlot::default(); block.name_slots()])? {
             let at = (Place::of(stored, Structure::Mapping), None);
-            self.outside(|all| &mut all.virtual_sources, at, mapping.file(), Some(mapping.dataset()))?;
+            self.outside(
+                |all| &mut all.virtual_sources,
+                at,
+                mapping.file(),
+                Some(mapping.dataset()),
+            )?;
             let selection = mapping.virtual_selection();
-            if let Some(rank) = selection.rank().filter(|&rank| rank != space.dims().len()) {
-                return Err(fault(Reason::RankMismatch).with(rank as u64).into());
-            }
-
+            let growing = selection.unlimited_dimension().and_then(|dim| space.dims().get(dim));
+            let fits = selection.clip(growing.unwrap_or(u64::MAX)).check_extent(space.dims());
+            fits.map_err(|error| fault(error.reason()).with(error.found().unwrap_or(0)))?;
         }
         Ok(())
     }

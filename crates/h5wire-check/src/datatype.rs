@@ -3,14 +3,20 @@
 use alloc::collections::BTreeMap;
 
 use h5wire::internal::checked;
-use h5wire::message::{DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, NumberType};
+use h5wire::message::{
+    DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, NumberType,
+};
 use h5wire::{Context, Reason};
 
 /// A variable-length element's length and heap index, which lie around an address.
 const VARIABLE_LENGTH_FIELDS: u8 = 8;
 
 /// The first rule that a type, or one inside it, breaks, and the value at fault.
-pub(crate) fn fault(root: DatatypeRef<'_>, has_checksum: bool, context: Context) -> Option<(Reason, u32)> {
+pub(crate) fn fault(
+    root: DatatypeRef<'_>,
+    has_checksum: bool,
+    context: Context,
+) -> Option<(Reason, u32)> {
     root.walk().find_map(|event| {
         let DatatypeEvent::Enter(datatype) = event else { return None };
         let size = datatype.size();
@@ -18,7 +24,9 @@ pub(crate) fn fault(root: DatatypeRef<'_>, has_checksum: bool, context: Context)
             || (checked(VARIABLE_LENGTH_FIELDS) + context.address_size()).to() == Some(size);
         if !is_sized {
             Some((Reason::TypeSize, size))
-        } else if !has_checksum && datatype.number().is_some_and(|number| is_mostly_unused(number, size)) {
+        } else if !has_checksum
+            && datatype.number().is_some_and(|number| is_mostly_unused(number, size))
+        {
             Some((Reason::TypeBits, 0))
         } else if let DatatypeKind::Compound(members) = datatype.kind() {
             members_overlap(members).then_some((Reason::TypeMember, 0))
@@ -41,7 +49,8 @@ fn is_mostly_unused(number: NumberType, size: u32) -> bool {
 fn members_overlap(members: Members<'_>) -> bool {
     let mut sizes = BTreeMap::<u64, usize>::new();
     for member in members {
-        let size = member.dims().iter().fold(checked(member.datatype().size()), |size, dim| size * dim);
+        let size =
+            member.dims().iter().fold(checked(member.datatype().size()), |size, dim| size * dim);
         if sizes.insert(member.offset().into(), size.to().unwrap_or(usize::MAX)).is_some() {
             return true;
         }

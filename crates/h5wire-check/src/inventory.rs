@@ -21,13 +21,17 @@ impl Checker<'_, '_> {
         file: &[u8],
         object: Option<&[u8]>,
     ) -> Step {
-        let target = Target { path: self.ledger.path(link), file: text(file), object: object.map(text) };
+        let target =
+            Target { path: self.ledger.path(link), file: text(file), object: object.map(text) };
         if list(self.inventory).last() == Some(&target) {
             return Ok(());
         }
         let is_this_file = place.structure == h5wire::Structure::Mapping && file == b".";
         if !self.options.policy.allow_external && !is_this_file {
-            let message = format_args!("expected nothing outside the file, and found the file name \"{}\"", target.file);
+            let message = format_args!(
+                "expected nothing outside the file, and found the file name \"{}\"",
+                target.file
+            );
             self.add(rule::REACHES_OUTSIDE, place, message);
         }
         self.keep(&[&target.path, &target.file, target.object.as_deref().unwrap_or("")])?;
@@ -36,10 +40,20 @@ impl Checker<'_, '_> {
     }
 
     /// Notes a filter or a link class that libhdf5 does not have.
-    pub(crate) fn plugin(&mut self, list: List<Plugin>, (place, link): (Place, Option<&[u8]>), id: u16, name: String) -> Step {
+    pub(crate) fn plugin(
+        &mut self,
+        list: List<Plugin>,
+        (place, link): (Place, Option<&[u8]>),
+        id: u16,
+        name: String,
+    ) -> Step {
         if !self.options.policy.allow_plugins {
             let what = if link.is_some() { "link class" } else { "filter" };
-            self.add(rule::NEEDS_PLUGIN, place, format_args!("expected only what libhdf5 has built in, and found {what} {id}"));
+            self.add(
+                rule::NEEDS_PLUGIN,
+                place,
+                format_args!("expected only what libhdf5 has built in, and found {what} {id}"),
+            );
         }
         let plugin = Plugin { path: self.ledger.path(link), id, name };
         self.keep(&[&plugin.path, &plugin.name])?;

@@ -12,7 +12,8 @@ use crate::paths::Objects;
 use crate::rule::Rule;
 use crate::{ByteMap, Checksum, Finding, Region, Severity};
 
-const SEVERITIES: [Severity; 4] = [Severity::Error, Severity::Refusal, Severity::Unsupported, Severity::Warning];
+const SEVERITIES: [Severity; 4] =
+    [Severity::Error, Severity::Refusal, Severity::Unsupported, Severity::Warning];
 
 /// The bytes that a finding is about.
 #[derive(Clone, Copy)]
@@ -85,7 +86,9 @@ impl Ledger {
     /// The findings, the gravest first, and the byte map if it was asked for.
     pub(crate) fn finish(self) -> (Vec<Finding>, Option<ByteMap>) {
         let in_order = self.regions_by_offset.values().filter_map(|&index| self.regions.get(index));
-        let map = self.checksums.map(|checksums| ByteMap { regions: in_order.copied().collect(), checksums });
+        let map = self
+            .checksums
+            .map(|checksums| ByteMap { regions: in_order.copied().collect(), checksums });
         (self.findings.into_iter().flatten().collect(), map)
     }
 
@@ -98,20 +101,34 @@ impl Sink for Ledger {
     fn claim(&mut self, structure: Structure, offset: u64, length: u64) -> bool {
         // The reader only claims ranges inside the file, so their ends do not overflow.
         let end = offset.wrapping_add(length);
-        let object = self.current.and_then(|index| self.objects.nodes.get(index)).map(|node| node.address);
+        let object =
+            self.current.and_then(|index| self.objects.nodes.get(index)).map(|node| node.address);
         let nearest = self.regions_by_offset.range(..end).next_back();
         if let Some(other) = nearest.and_then(|(_, &index)| self.regions.get_mut(index)) {
             let other_end = other.offset.wrapping_add(other.length);
             if other_end > offset {
                 let Region { structure: what, offset: start, .. } = *other;
                 let shared = offset.max(start);
-                let place = Place { structure, offset: shared, length: end.min(other_end).abs_diff(shared) };
+                let place = Place {
+                    structure,
+                    offset: shared,
+                    length: end.min(other_end).abs_diff(shared),
+                };
                 let rule = Rule { code: Reason::Overlap.code(), severity: Severity::Error };
-                self.add(rule, place, &format_args!("expected bytes of its own, and found those of the {what} at byte {start}"));
+                self.add(
+                    rule,
+                    place,
+                    &format_args!(
+                        "expected bytes of its own, and found those of the {what} at byte {start}"
+                    ),
+                );
                 self.overlaps = self.overlaps.wrapping_add(1);
                 return false;
             }
-            if other_end == offset && (other.structure, structure, other.object) == (Structure::DataChunk, Structure::DataChunk, object) {
+            if other_end == offset
+                && (other.structure, structure, other.object)
+                    == (Structure::DataChunk, Structure::DataChunk, object)
+            {
                 other.length = other.length.wrapping_add(length);
                 return true;
             }

@@ -41,7 +41,9 @@ impl<'a> Checker<'_, 'a> {
         }
         self.attempt(|checker| checker.attributes(&object))?;
         let missing = |kind: MessageKind| {
-            Error::new(Structure::ObjectHeader, Reason::MissingMessage, self.offset_of(address)).with(kind.0).into()
+            Error::new(Structure::ObjectHeader, Reason::MissingMessage, self.offset_of(address))
+                .with(kind.0)
+                .into()
         };
         match object.kind() {
             ObjectKind::Group => self.links(&object),
@@ -59,22 +61,33 @@ impl<'a> Checker<'_, 'a> {
         for message in object.messages() {
             let message = message?;
             if message.kind() != MessageKind::NIL {
-                self.attempt(|checker| checker.message(object, message, &mut link_count, &mut names))?;
+                self.attempt(|checker| {
+                    checker.message(object, message, &mut link_count, &mut names)
+                })?;
             }
         }
         Ok(link_count)
     }
 
-    fn message(&mut self, object: &Object<'a>, stored: Message<'a, Meter<'a>>, link_count: &mut u32, names: &mut Names) -> Step {
+    fn message(
+        &mut self,
+        object: &Object<'a>,
+        stored: Message<'a, Meter<'a>>,
+        link_count: &mut u32,
+        names: &mut Names,
+    ) -> Step {
         let message = stored.resolve()?;
         if stored.body().offset() != message.body().offset()
             && let MessageBody::Shared(pointer) = stored.load(&mut bytes(stored.body())?)?
         {
             self.pointer(stored.kind(), pointer);
         }
-        let (body, context) = (bytes(message.body())?, self.file.context().at(message.body().offset()));
+        let (body, context) =
+            (bytes(message.body())?, self.file.context().at(message.body().offset()));
         let name = match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
-            MessageBody::Datatype(datatype) => return self.datatype(object, datatype, message.body()),
+            MessageBody::Datatype(datatype) => {
+                return self.datatype(object, datatype, message.body());
+            }
             MessageBody::Link(link) => link.name(),
             MessageBody::Attribute(attribute) => attribute.name(),
             MessageBody::ReferenceCount(count) => {
@@ -82,15 +95,26 @@ impl<'a> Checker<'_, 'a> {
                 return Ok(());
             }
             MessageBody::Unknown(_) => {
-                let message = format_args!("expected a known type of message, and found {}, which readers skip", stored.kind().0);
-                self.add(rule::UNKNOWN_MESSAGE, Place::of(stored.body(), Structure::ObjectHeader), message);
+                let message = format_args!(
+                    "expected a known type of message, and found {}, which readers skip",
+                    stored.kind().0
+                );
+                self.add(
+                    rule::UNKNOWN_MESSAGE,
+                    Place::of(stored.body(), Structure::ObjectHeader),
+                    message,
+                );
                 return Ok(());
             }
             _ => return Ok(()),
         };
         if !names.insert((message.kind(), name.to_vec())) {
             let place = Place::of(message.body(), message.body().structure());
-            self.add(rule::DUPLICATE_NAME, place, format_args!("expected each name once, and found \"{}\" again", text(name)));
+            self.add(
+                rule::DUPLICATE_NAME,
+                place,
+                format_args!("expected each name once, and found \"{}\" again", text(name)),
+            );
         }
         Ok(())
     }
@@ -105,7 +129,9 @@ impl<'a> Checker<'_, 'a> {
     fn datatype(&self, object: &Object<'a>, datatype: DatatypeRef<'_>, body: Span<'a>) -> Step {
         let has_checksum = object.header_prefix()?.version() > 1;
         let fault = datatype::fault(datatype, has_checksum, self.file.context());
-        fault.map_or(Ok(()), |(reason, found)| Err(Error::new(Structure::Datatype, reason, body.offset()).with(found).into()))
+        fault.map_or(Ok(()), |(reason, found)| {
+            Err(Error::new(Structure::Datatype, reason, body.offset()).with(found).into())
+        })
     }
 
     fn attributes(&mut self, object: &Object<'a>) -> Step {
@@ -149,15 +175,26 @@ impl<'a> Checker<'_, 'a> {
         let name: Vec<u8> = bytes(link.name())?;
         // No path can spell such a name, and libhdf5 would look up another.
         if name == b"." || name.iter().any(|&byte| byte == 0 || byte == b'/') {
-            return Err(Error::new(link.name().structure(), Reason::Name, link.name().offset()).into());
+            return Err(
+                Error::new(link.name().structure(), Reason::Name, link.name().offset()).into()
+            );
         }
         let at = (Place::of(link.name(), Structure::Link), Some(name.as_slice()));
         match link.target() {
-            LinkTarget::Hard(address) => self.ledger.objects.reach(address, self.ledger.current, &name),
-            LinkTarget::External { file, path } => {
-                self.outside(|all| &mut all.external_links, at, &bytes(file)?, Some(&bytes(path)?))?;
+            LinkTarget::Hard(address) => {
+                self.ledger.objects.reach(address, self.ledger.current, &name)
             }
-            LinkTarget::User { class, .. } => self.plugin(|all| &mut all.user_links, at, class.into(), String::new())?,
+            LinkTarget::External { file, path } => {
+                self.outside(
+                    |all| &mut all.external_links,
+                    at,
+                    &bytes(file)?,
+                    Some(&bytes(path)?),
+                )?;
+            }
+            LinkTarget::User { class, .. } => {
+                self.plugin(|all| &mut all.user_links, at, class.into(), String::new())?
+            }
             _ => {}
         }
         Ok(())

@@ -37,7 +37,13 @@ impl Objects {
             Some(node) => node.uses = node.uses.saturating_add(1),
             None => {
                 self.by_address.insert(address, index);
-                self.nodes.push(Node { address, parent, name: text(name), uses: 1, stated_uses: None });
+                self.nodes.push(Node {
+                    address,
+                    parent,
+                    name: text(name),
+                    uses: 1,
+                    stated_uses: None,
+                });
             }
         }
     }

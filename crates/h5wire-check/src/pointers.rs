@@ -30,10 +30,14 @@ pub(crate) fn parts(datatype: DatatypeRef<'_>) -> Vec<Part> {
     let (mut offset, mut count) = (0, 1);
     for event in datatype.walk() {
         match event {
-            DatatypeEvent::Member(member) => (offset, count) = (member.offset().into(), member.dims().iter().product()),
+            DatatypeEvent::Member(member) => {
+                (offset, count) = (member.offset().into(), member.dims().iter().product())
+            }
             DatatypeEvent::Enter(inner) => {
                 let (role, child_count) = match inner.kind() {
-                    DatatypeKind::Sequence(item) | DatatypeKind::VariableString(_, item) => (Role::VariableLength(item.size()), 1),
+                    DatatypeKind::Sequence(item) | DatatypeKind::VariableString(_, item) => {
+                        (Role::VariableLength(item.size()), 1)
+                    }
                     DatatypeKind::Reference(form) => (Role::Reference(form), 1),
                     DatatypeKind::Array(array) => (Role::Container, array.dims().iter().product()),
                     _ => (Role::Container, 1),

@@ -55,38 +55,64 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(crate) fn values(&mut self, parts: &[Part], elements: Elements) -> Step {
-        let count = parts.first().and_then(|root| (checked(elements.bytes.len()) / root.size).get());
-        let mut tasks = vec![Task { part: 0, elements: Rc::new(elements), at: 0, count: count.unwrap_or(0) }];
+        let count =
+            parts.first().and_then(|root| (checked(elements.bytes.len()) / root.size).get());
+        let mut tasks =
+            vec![Task { part: 0, elements: Rc::new(elements), at: 0, count: count.unwrap_or(0) }];
         while let Some(task) = tasks.last_mut() {
             let Some((part, left)) = parts.get(task.part).zip(task.count.checked_sub(1)) else {
                 tasks.pop();
                 continue;
             };
-            let (first_inside, at, elements) = (task.part.wrapping_add(1), task.at, task.elements.clone());
+            let (first_inside, at, elements) =
+                (task.part.wrapping_add(1), task.at, task.elements.clone());
             (task.at, task.count) = (at.saturating_add(part.size), left);
-            let value = checked(at).to().and_then(|at: usize| elements.bytes.get(at..)).unwrap_or_default();
-            let value = checked(part.size).to().and_then(|size: usize| value.get(..size)).unwrap_or(value);
-            let context = self.file.context().at(elements.offset.wrapping_add(if elements.is_decoded { 0 } else { at }));
+            let value =
+                checked(at).to().and_then(|at: usize| elements.bytes.get(at..)).unwrap_or_default();
+            let value =
+                checked(part.size).to().and_then(|size: usize| value.get(..size)).unwrap_or(value);
+            let context = self
+                .file
+                .context()
+                .at(elements.offset.wrapping_add(if elements.is_decoded { 0 } else { at }));
             match part.role {
                 Role::Container => {
                     let mut inside = first_inside;
                     while let Some(child) = parts.get(inside).filter(|_| inside < part.end) {
                         let at = at.saturating_add(child.offset);
-                        tasks.push(Task { part: inside, elements: elements.clone(), at, count: child.count });
+                        tasks.push(Task {
+                            part: inside,
+                            elements: elements.clone(),
+                            at,
+                            count: child.count,
+                        });
                         inside = child.end;
                     }
                 }
-                Role::Reference(form) => self.attempt(|checker| checker.reference(form, value, context))?,
+                Role::Reference(form) => {
+                    self.attempt(|checker| checker.reference(form, value, context))?
+                }
                 Role::VariableLength(item_size) => self.attempt(|checker| {
                     let VariableLength { len, id, .. } = VariableLength::parse(value, context)?;
                     let Some(id) = id.filter(|_| len > 0) else { return Ok(()) };
                     let items = checker.heap_object(id, context)?;
                     if (checked(len) * item_size).get() != Some(items.len()) {
-                        return Err(Error::new(Structure::GlobalHeap, Reason::HeapObject, context.offset()).with(items.len()).into());
+                        return Err(Error::new(
+                            Structure::GlobalHeap,
+                            Reason::HeapObject,
+                            context.offset(),
+                        )
+                        .with(items.len())
+                        .into());
                     }
-                    checker.inventory.load_bytes = checker.inventory.load_bytes.saturating_add(items.len());
+                    checker.inventory.load_bytes =
+                        checker.inventory.load_bytes.saturating_add(items.len());
                     if first_inside < part.end {
-                        let elements = Rc::new(Elements { bytes: bytes(items)?, offset: items.offset(), is_decoded: false });
+                        let elements = Rc::new(Elements {
+                            bytes: bytes(items)?,
+                            offset: items.offset(),
+                            is_decoded: false,
+                        });
                         tasks.push(Task { part: first_inside, elements, at: 0, count: len.into() });
                     }
                     Ok(())
@@ -116,7 +142,9 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => return Ok(()),
         };
-        if !self.ledger.objects.contains(address) && self.references.insert(address, self.ledger.current.unwrap_or(0)).is_none() {
+        if !self.ledger.objects.contains(address)
+            && self.references.insert(address, self.ledger.current.unwrap_or(0)).is_none()
+        {
             self.meter.charge(WORK_PER_ENTRY)?;
         }
         Ok(())
@@ -130,7 +158,10 @@ impl<'a> Checker<'_, 'a> {
             let (mut collection, mut repeated) = (Collection::default(), None);
             let outcome = self.survey().collection(id.collection, &mut |index, object| {
                 if collection.by_index.insert(index.into(), collection.objects.len()).is_some() {
-                    repeated = Some(Error::new(Structure::GlobalHeap, Reason::HeapId, object.offset()).with(index));
+                    repeated = Some(
+                        Error::new(Structure::GlobalHeap, Reason::HeapId, object.offset())
+                            .with(index),
+                    );
                 }
                 collection.objects.push(object);
             });
@@ -140,7 +171,10 @@ impl<'a> Checker<'_, 'a> {
             repeated.map_or(Ok(()), Err)?;
         }
         let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
-        let object = collection.and_then(|heap| heap.objects.get(*heap.by_index.get(&id.index.into())?));
-        Ok(*object.ok_or(Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index))?)
+        let object =
+            collection.and_then(|heap| heap.objects.get(*heap.by_index.get(&id.index.into())?));
+        Ok(*object.ok_or(
+            Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index),
+        )?)
     }
 }

@@ -94,7 +94,10 @@ pub(crate) fn head<S: Source + ?Sized>(
 }
 
 #[inline]
-pub(crate) fn name<'a, S: Source + ?Sized>(file: &File<'a, S>, body: Span<'a, S>) -> Result<Span<'a, S>, S> {
+pub(crate) fn name<'a, S: Source + ?Sized>(
+    file: &File<'a, S>,
+    body: Span<'a, S>,
+) -> Result<Span<'a, S>, S> {
     Ok(body.slice(head(file, body)?.name))
 }
 
@@ -116,9 +119,9 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub fn attribute(&self, name: impl AsRef<[u8]>) -> Result<Attribute<'a, S>, S> {
         let (file, wanted) = (&self.file, Name::Given(name.as_ref()));
         let body = match self.dense_attributes()? {
-            Some(storage) => {
-                Dense::open(file, storage, &ATTRIBUTES)?.find(file, wanted, self::name)?.map(|(_, body)| body)
-            }
+            Some(storage) => Dense::open(file, storage, &ATTRIBUTES)?
+                .find(file, wanted, self::name)?
+                .map(|(_, body)| body),
             None => self.find_message(MessageKind::ATTRIBUTE, wanted, self::name)?,
         };
         Attribute::parse(file, body.ok_or_else(|| self.error(Reason::NoSuchAttribute))?)

@@ -126,7 +126,8 @@ impl<'a, S: Source + ?Sized> Walk<'a, S> {
                     break None;
                 } else if !segment.holds(self.slot) {
                     let mut left = *budget;
-                    *segment = array.segment(file, self.slot, &mut |block| Ok(left.charge(block)?))?;
+                    *segment =
+                        array.segment(file, self.slot, &mut |block| Ok(left.charge(block)?))?;
                     layout.ensure(segment.holds(self.slot), Reason::Overflow, 0u8)?;
                     *budget = left;
                 }

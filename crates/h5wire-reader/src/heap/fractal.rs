@@ -49,7 +49,10 @@ pub(crate) type Visit<'v, 'a, S> = &'v mut dyn FnMut(Span<'a, S>, u64) -> Result
 
 impl FractalHeap {
     /// The header, verified.
-    pub(crate) fn header<'a, S: Source + ?Sized>(file: &File<'a, S>, address: u64) -> Result<Span<'a, S>, S> {
+    pub(crate) fn header<'a, S: Source + ?Sized>(
+        file: &File<'a, S>,
+        address: u64,
+    ) -> Result<Span<'a, S>, S> {
         let mut buf = [0; 9];
         let mut fields = file.fields(address, Structure::FractalHeap, &mut buf)?;
         fields.start(*b"FRHP", 0)?;
@@ -64,7 +67,8 @@ impl FractalHeap {
     pub(crate) fn open<S: Source + ?Sized>(file: &File<'_, S>, address: u64) -> Result<Self, S> {
         let mut buf = [0; MAX_HEADER_SIZE];
         let mut fields = file.fields_in(Self::header(file, address)?, &mut buf)?;
-        let (_signature_and_version, id_size, filters_size) = (fields.take(5)?, fields.u16()?, fields.u16()?);
+        let (_signature_and_version, id_size, filters_size) =
+            (fields.take(5)?, fields.u16()?, fields.u16()?);
         fields.ensure(filters_size == 0, Reason::FilteredHeap, 0u8)?;
 
         let (flags, max_managed) = (fields.u8()?, fields.u32()?);
@@ -157,10 +161,16 @@ impl FractalHeap {
     }
 
     /// What the index of huge objects is sorted by: the ID or, where IDs are direct, the address.
-    pub(crate) fn huge_key<S: Source + ?Sized>(&self, file: &File<'_, S>, record: Span<'_, S>) -> Result<u64, S> {
+    pub(crate) fn huge_key<S: Source + ?Sized>(
+        &self,
+        file: &File<'_, S>,
+        record: Span<'_, S>,
+    ) -> Result<u64, S> {
         match self.has_direct_huge_ids(file) {
             true => record.uint(0, file.address_size()),
-            false => record.uint(checked(file.address_size()) + file.length_size(), file.length_size()),
+            false => {
+                record.uint(checked(file.address_size()) + file.length_size(), file.length_size())
+            }
         }
     }
 

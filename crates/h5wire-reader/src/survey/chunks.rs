@@ -24,7 +24,10 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                 let mut walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
                 while let Some(entry) = walk.next()? {
                     let chunk = self.report(walk.chunk(entry).map_err(Into::into))?;
-                    if let Some(chunk) = chunk && self.claim(chunk.span()) && walk.is_inside() {
+                    if let Some(chunk) = chunk
+                        && self.claim(chunk.span())
+                        && walk.is_inside()
+                    {
                         each(chunk);
                     }
                 }
@@ -67,15 +70,21 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             // Keys never fall from left to right, and the key behind a chunk rises.
             Index::BTree1(tree) => {
                 let (mut previous, mut is_behind_chunk) = (None, false);
-                let steps = || grid.chunk_shape.iter().copied().chain([dataset.datatype().size().into()]);
+                let steps =
+                    || grid.chunk_shape.iter().copied().chain([dataset.datatype().size().into()]);
                 self.btree1(tree, &mut |_, stop| {
-                    let must_rise = core::mem::replace(&mut is_behind_chunk, matches!(stop, Stop::Child(..)));
+                    let must_rise =
+                        core::mem::replace(&mut is_behind_chunk, matches!(stop, Stop::Child(..)));
                     let Stop::Key(key) = stop else { return Ok(()) };
                     let start = key_coordinates(key);
                     let is_in_order = follows(start, previous.replace(start), must_rise)?;
                     for (coordinate, step) in each_coordinate(start).zip(steps()) {
                         let coordinate = coordinate?;
-                        key.ensure(coordinate.checked_rem(step) == Some(0), Reason::ChunkKey, coordinate)?;
+                        key.ensure(
+                            coordinate.checked_rem(step) == Some(0),
+                            Reason::ChunkKey,
+                            coordinate,
+                        )?;
                     }
                     Ok(key.ensure(is_in_order, Reason::KeyOrder, 0u8)?)
                 })?;
@@ -85,10 +94,15 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     }
 }
 
-fn follows<S: Source + ?Sized>(coordinates: Span<'_, S>, previous: Option<Span<'_, S>>, must_rise: bool) -> Result<bool, S> {
+fn follows<S: Source + ?Sized>(
+    coordinates: Span<'_, S>,
+    previous: Option<Span<'_, S>>,
+    must_rise: bool,
+) -> Result<bool, S> {
     let Some(previous) = previous else { return Ok(true) };
     let mut failure = None;
-    let before = each_coordinate(previous).map_while(|read| read.map_err(|error| failure = Some(error)).ok());
+    let before = each_coordinate(previous)
+        .map_while(|read| read.map_err(|error| failure = Some(error)).ok());
     let order = compare(coordinates, before)?;
     failure.map_or(Ok(order.is_gt() || order.is_eq() && !must_rise), Err)
 }

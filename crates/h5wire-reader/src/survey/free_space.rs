@@ -21,7 +21,11 @@ impl<S: Source + ?Sized> Survey<'_, '_, S> {
     }
 
     /// A fractal heap's manager comes with the width of that heap's offsets.
-    pub(super) fn free_space(&mut self, address: u64, heap_offset_width: Option<u8>) -> Result<(), S> {
+    pub(super) fn free_space(
+        &mut self,
+        address: u64,
+        heap_offset_width: Option<u8>,
+    ) -> Result<(), S> {
         let file = self.file;
         let mut buf = [0; 78];
         let mut fields = file.fields(address, Structure::FreeSpaceHeader, &mut buf)?;
@@ -30,18 +34,25 @@ impl<S: Source + ?Sized> Survey<'_, '_, S> {
         if !self.claim_summed(file.summed(address, size, Structure::FreeSpaceHeader)?)? {
             return Ok(());
         }
-        let (client, known_classes) = if heap_offset_width.is_some() { (HEAP_CLIENT, 4) } else { (FILE_CLIENT, 3) };
+        let (client, known_classes) =
+            if heap_offset_width.is_some() { (HEAP_CLIENT, 4) } else { (FILE_CLIENT, 3) };
         fields.exactly(client, Reason::Class)?;
         let (_free_bytes, sections) = (fields.length()?, fields.length()?);
         let (stored, ghosts) = (fields.length()?, fields.length()?);
-        fields.ensure((checked(stored) + ghosts).get() == Some(sections), Reason::IndexCount, sections)?;
+        fields.ensure(
+            (checked(stored) + ghosts).get() == Some(sections),
+            Reason::IndexCount,
+            sections,
+        )?;
         let classes = fields.u16()?;
         fields.ensure(classes <= known_classes, Reason::Parameter, classes)?;
         let (_shrink_and_expand_percent, space_bits) = (fields.u32()?, fields.u16()?);
         fields.ensure(space_bits <= 64, Reason::Parameter, space_bits)?;
         let (largest, list) = (fields.length()?, fields.address()?);
         let (used, room) = (fields.length()?, fields.length()?);
-        let Some(list) = list else { return Ok(fields.ensure(stored == 0, Reason::UndefinedAddress, 0u8)?) };
+        let Some(list) = list else {
+            return Ok(fields.ensure(stored == 0, Reason::UndefinedAddress, 0u8)?);
+        };
 
         let room = file.span(list, room.max(used), Structure::FreeSpaceList)?;
         let mut buf = [0; 17];
@@ -69,7 +80,9 @@ impl<S: Source + ?Sized> Survey<'_, '_, S> {
                 let ((section, offset), (_, class)) = (next(offset_width)?, next(1)?);
                 section.ensure(class < classes.into(), Reason::Class, class)?;
                 match heap_offset_width {
-                    Some(width) if class == FIRST_ROW.into() => drop(next(width.wrapping_add(FIRST_ROW_FIELDS))?),
+                    Some(width) if class == FIRST_ROW.into() => {
+                        drop(next(width.wrapping_add(FIRST_ROW_FIELDS))?)
+                    }
                     Some(_) => {}
                     None => {
                         let free = file.span(offset, size, Structure::FreeSpace);

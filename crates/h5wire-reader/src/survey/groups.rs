@@ -6,7 +6,9 @@ use h5wire::{Reason, Structure};
 
 use super::Survey;
 use super::trees::Stop;
-use crate::group::dense::{ATTRIBUTES, Dense, LINKS, ORDERED_ATTRIBUTES, ORDERED_LINKS, RecordLayout};
+use crate::group::dense::{
+    ATTRIBUTES, Dense, LINKS, ORDERED_ATTRIBUTES, ORDERED_LINKS, RecordLayout,
+};
 use crate::group::name::Name;
 use crate::group::symbols::{self, NODE_HEAD, Symbols};
 use crate::group::{LinkStorage, NameOf, link};
@@ -19,7 +21,9 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         match group.link_storage()? {
             LinkStorage::Symbols(table) => self.symbols(table),
             LinkStorage::Compact => Ok(()),
-            LinkStorage::Dense(storage) => self.dense(storage, [&LINKS, &ORDERED_LINKS], link::name),
+            LinkStorage::Dense(storage) => {
+                self.dense(storage, [&LINKS, &ORDERED_LINKS], link::name)
+            }
         }
     }
 
@@ -40,7 +44,11 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             let name = symbols.name(&file, holder)?;
             let Some(previous) = previous.replace(name) else { return Ok(()) };
             let order = name.compare_span(previous)?;
-            Ok(holder.ensure(order.is_gt() || order.is_eq() && !must_rise, Reason::KeyOrder, 0u8)?)
+            Ok(holder.ensure(
+                order.is_gt() || order.is_eq() && !must_rise,
+                Reason::KeyOrder,
+                0u8,
+            )?)
         };
         self.btree1(symbols.tree, &mut |survey, stop| match stop {
             Stop::Key(key) => follow(key, false),

@@ -43,7 +43,11 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     }
 
     /// Surveys a global heap collection, and shows `each` the index and the bytes of its objects.
-    pub fn collection(&mut self, address: u64, each: &mut dyn FnMut(u16, Span<'a, S>)) -> Result<(), S> {
+    pub fn collection(
+        &mut self,
+        address: u64,
+        each: &mut dyn FnMut(u16, Span<'a, S>),
+    ) -> Result<(), S> {
         let collection = Collection::open(&self.file, address)?;
         if !self.claim(collection.span) {
             return Ok(());
@@ -55,7 +59,11 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             }
             position = entry.next;
         }
-        Ok(collection.span.ensure(position <= collection.span.len(), Reason::HeapObject, position)?)
+        Ok(collection.span.ensure(
+            position <= collection.span.len(),
+            Reason::HeapObject,
+            position,
+        )?)
     }
 
     /// Returns `false` if the heap was claimed before.
@@ -83,7 +91,9 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             })?;
             mark = block.end;
         }
-        if let Some(index) = heap.huge_objects && self.btree2_header(index)? {
+        if let Some(index) = heap.huge_objects
+            && self.btree2_header(index)?
+        {
             let mut previous = None;
             self.btree2(&heap.huge_index(&file, index)?, &mut |survey, record| {
                 survey.claim(huge_span(&file, record)?);
@@ -128,7 +138,9 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         if !index.is_btree {
             table.ensure(count <= index.list_capacity, Reason::IndexCount, count)?;
             file.fields(address, Structure::SharedList, &mut [0; 4])?.signature(*b"SMLI")?;
-            let list = |count| file.summed(address, checked(SHARED_RECORD_SIZE) * count + 4, Structure::SharedList);
+            let list = |count| {
+                file.summed(address, checked(SHARED_RECORD_SIZE) * count + 4, Structure::SharedList)
+            };
             if self.claim(list(index.list_capacity)?) {
                 let used = list(count)?;
                 self.checksum(used)?;
@@ -140,13 +152,24 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         } else if self.btree2_header(address)? {
             let sizes = SHARED_RECORD_SIZE..=SHARED_RECORD_SIZE;
             let mut previous = 0;
-            let present = self.btree2(&Tree::open(&file, address, RecordKind::SharedMessage, sizes)?, &mut |_, record| {
-                let hash = record.uint(1, 4)?;
-                record.ensure(core::mem::replace(&mut previous, hash) <= hash, Reason::KeyOrder, 0u8)?;
-                check(record)
-            })?;
+            let present = self.btree2(
+                &Tree::open(&file, address, RecordKind::SharedMessage, sizes)?,
+                &mut |_, record| {
+                    let hash = record.uint(1, 4)?;
+                    record.ensure(
+                        core::mem::replace(&mut previous, hash) <= hash,
+                        Reason::KeyOrder,
+                        0u8,
+                    )?;
+                    check(record)
+                },
+            )?;
             // The table's count has 16 bits, and wraps in a larger index.
-            table.ensure(present & u64::from(u16::MAX) == count.into(), Reason::IndexCount, count)?;
+            table.ensure(
+                present & u64::from(u16::MAX) == count.into(),
+                Reason::IndexCount,
+                count,
+            )?;
         }
         Ok(())
     }

@@ -17,13 +17,14 @@ pub(super) enum Stop<'n, 'a, S: ?Sized> {
     Child(&'n v1::Node<'a, S>, u16),
 }
 
-pub(super) type Guide<'g, 's, 'a, S, T> = &'g mut dyn FnMut(&mut Survey<'s, 'a, S>, T) -> Result<(), S>;
+pub(super) type Guide<'g, 's, 'a, S, T> =
+    &'g mut dyn FnMut(&mut Survey<'s, 'a, S>, T) -> Result<(), S>;
 
 impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
     pub(super) fn btree1(
         &mut self,
         tree: v1::Tree,
-        guide: &mut dyn FnMut(&mut Self, Stop<'_, 'a, S>) -> Result<(), S>,
+        guide: &mut impl FnMut(&mut Self, Stop<'_, 'a, S>) -> Result<(), S>,
     ) -> Result<(), S> {
         let file = self.file;
         let mut stack = Vec::<(v1::Node<'a, S>, u32), { v1::MAX_LEVELS }>::new();
@@ -32,7 +33,11 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
         let mut entering = Some(tree.root(&file)?);
         loop {
             if let Some(node) = entering.take() {
-                let room = file.span(node.address, tree.node_size(file.address_size()), Structure::BTree1Node)?;
+                let room = file.span(
+                    node.address,
+                    tree.node_size(file.address_size()),
+                    Structure::BTree1Node,
+                )?;
                 if !self.claim(room) {
                     continue;
                 }
@@ -91,7 +96,11 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
     }
 
     /// Shows `guide` the records in order, and returns their number.
-    pub(super) fn btree2(&mut self, tree: &v2::Tree, guide: Guide<'_, 's, 'a, S, Span<'a, S>>) -> Result<u64, S> {
+    pub(super) fn btree2(
+        &mut self,
+        tree: &v2::Tree,
+        guide: Guide<'_, 's, 'a, S, Span<'a, S>>,
+    ) -> Result<u64, S> {
         struct Open<'a, S: ?Sized> {
             node: v2::Node<'a, S>,
             /// Children and records in turn: an even step is a child.
@@ -105,7 +114,9 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
             if let Some(pointer) = entering.take() {
                 let room = file.span(pointer.address, tree.node_size, Structure::BTree2Node);
                 let node = tree.node(&file, pointer, false).and_then(|node| Ok((node, room?)));
-                if let Some((node, room)) = self.report(node)? && self.claim(room) {
+                if let Some((node, room)) = self.report(node)?
+                    && self.claim(room)
+                {
                     self.checksum(node.span)?;
                     let expected_end = (checked(seen) + pointer.total).get();
                     stack.push(Open { node, step: 0, expected_end }).ok();
@@ -117,7 +128,12 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
             let (index, is_record) = (u16::try_from(*step / 2).unwrap_or(u16::MAX), *step % 2 == 1);
             *step = step.wrapping_add(1);
             if is_record && index == node.count {
-                self.require(node.span, *expected_end == Some(seen), Reason::IndexCount, node.count);
+                self.require(
+                    node.span,
+                    *expected_end == Some(seen),
+                    Reason::IndexCount,
+                    node.count,
+                );
                 stack.pop();
             } else if is_record {
                 seen = seen.wrapping_add(1);
