@@ -115,8 +115,9 @@ fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) 
     // Each new input is a line of the log, and the last of those sums up the run.
     let log = String::from_utf8_lossy(&done.stderr);
     let lines: Vec<_> = log.lines().collect();
-    let last_progress = lines.iter().rposition(|line| line.starts_with('#')).unwrap_or(0);
-    println!("{}", lines[last_progress..].join("\n"));
+    let last_progress = lines.iter().rposition(|line| line.contains(" cov: ")).unwrap_or(0);
+    let shown = if done.status.success() { 1 } else { lines.len() };
+    lines.iter().skip(last_progress).take(shown).for_each(|line| println!("{line}"));
     ensure!(done.status.success(), "{name}: {}", done.status);
     Ok(())
 }
