@@ -115,8 +115,15 @@ pub(crate) struct Checker<'c, 'a> {
     pub(crate) by_address: BTreeMap<u64, usize>,
     /// The headers that shared messages point to. They wait, so that links name them first.
     pub(crate) pointers: Vec<u64>,
-    /// Addresses that references hold and that were not reached yet, each with its holder.
-    pub(crate) references: BTreeMap<u64, usize>,
+    /// Addresses that references hold and that were not reached yet.
+    pub(crate) references: Vec<PendingReference>,
+}
+
+pub(crate) struct PendingReference {
+    pub(crate) address: u64,
+    /// The object that holds the reference, and where in the file.
+    pub(crate) holder: Option<usize>,
+    pub(crate) offset: u64,
 }
 
 impl<'a> Checker<'_, 'a> {
@@ -135,9 +142,9 @@ impl<'a> Checker<'_, 'a> {
         }
         self.ledger.objects.reach(superblock.root_address(), None, b"");
         let mut checked = self.objects_from(0)?;
-        while let Some((address, holder)) = self.references.pop_first() {
-            self.ledger.current = Some(holder);
-            self.referenced(address)?;
+        while let Some(PendingReference { address, holder, offset }) = self.references.pop() {
+            self.ledger.current = holder;
+            self.referenced(address, offset)?;
             checked = self.objects_from(checked)?;
         }
         Ok(())
@@ -184,7 +191,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// A reference can lead to an object that no link does, and libhdf5 opens it. It can also
     /// outlive its object, which is harmless.
-    fn referenced(&mut self, address: u64) -> Step {
+    fn referenced(&mut self, address: u64, offset: u64) -> Step {
         if self.ledger.objects.contains(address) {
             return Ok(());
         }
@@ -198,7 +205,7 @@ impl<'a> Checker<'_, 'a> {
                 self.ledger.fault(limit)
             }
             _ => {
-                let place = Place::at(self.offset_of(address), Structure::Reference);
+                let place = Place::at(offset, Structure::Reference);
                 let message =
                     format_args!("expected an object at address {address}, and found none");
                 self.add(rule::DANGLING_REFERENCE, place, message);

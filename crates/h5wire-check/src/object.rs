@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use h5wire::message::{
-    AttributeRef, DatatypeRef, MaybeShared, MessageBody, MessageKind, SharedMessage,
+    AttributeRef, DatatypeRef, MaybeShared, MessageBody, MessageFlags, MessageKind, SharedMessage,
 };
 use h5wire::{Error, Reason, Structure};
 use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
@@ -19,12 +19,19 @@ use crate::{datatype, rule};
 /// The names of the links or attributes in a header, which no index keeps apart.
 type Names = BTreeSet<(MessageKind, Vec<u8>)>;
 
+/// A library that did not know free-space managers changed the file, so libhdf5 ignores them.
+fn is_stale(message: &Message<'_, Meter<'_>>) -> bool {
+    message.kind() == MessageKind::FILE_SPACE_INFO
+        && message.flags().contains(MessageFlags::WAS_UNKNOWN)
+}
+
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn extension(&mut self, address: u64) -> Step {
         let Some(extension) = self.survey().header(address)? else { return Ok(()) };
         self.messages(&extension)?;
         self.attempt(|checker| checker.survey().shared_messages())?;
-        let Some(message) = extension.message(MessageKind::FILE_SPACE_INFO)? else { return Ok(()) };
+        let message = extension.message(MessageKind::FILE_SPACE_INFO)?;
+        let Some(message) = message.filter(|message| !is_stale(message)) else { return Ok(()) };
         if let MessageBody::FileSpaceInfo(info) = message.load(&mut bytes(message.body())?)? {
             for manager in (0..info.manager_slots()).filter_map(|slot| info.manager(slot)) {
                 self.attempt(|checker| checker.survey().file_free_space(manager))?;
@@ -60,7 +67,7 @@ impl<'a> Checker<'_, 'a> {
         let mut names = Names::default();
         for message in object.messages() {
             let message = message?;
-            if message.kind() != MessageKind::NIL {
+            if message.kind() != MessageKind::NIL && !is_stale(&message) {
                 self.attempt(|checker| {
                     checker.message(object, message, &mut link_count, &mut names)
                 })?;

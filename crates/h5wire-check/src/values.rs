@@ -10,7 +10,7 @@ use h5wire::message::{DatatypeRef, ReferenceType};
 use h5wire::reference::Reference;
 use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
 
-use crate::checker::Checker;
+use crate::checker::{Checker, PendingReference};
 use crate::ledger::Place;
 use crate::limits::{BATCH_BYTES, WORK_PER_ENTRY};
 use crate::meter::{Span, Step, bytes, zeros};
@@ -142,10 +142,11 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => return Ok(()),
         };
-        if !self.ledger.objects.contains(address)
-            && self.references.insert(address, self.ledger.current.unwrap_or(0)).is_none()
-        {
+        let is_known = self.references.last().is_some_and(|last| last.address == address);
+        if !is_known && !self.ledger.objects.contains(address) {
             self.meter.charge(WORK_PER_ENTRY)?;
+            let (holder, offset) = (self.ledger.current, context.offset());
+            self.references.push(PendingReference { address, holder, offset });
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use h5wire::{Reason, Structure};
 
 use super::Survey;
 use crate::file::CHECKSUM_SIZE;
-use crate::{Result, Source};
+use crate::{Error, Result, Source, Span};
 
 const HEAP_CLIENT: u8 = 0;
 const FILE_CLIENT: u8 = 1;
@@ -14,7 +14,7 @@ const FILE_CLIENT: u8 = 1;
 const FIRST_ROW: u8 = 1;
 const FIRST_ROW_FIELDS: u8 = 6;
 
-impl<S: Source + ?Sized> Survey<'_, '_, S> {
+impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Surveys a manager of the file's free space, and claims what it calls free.
     pub fn file_free_space(&mut self, address: u64) -> Result<(), S> {
         self.free_space(address, None)
@@ -63,29 +63,41 @@ impl<S: Source + ?Sized> Survey<'_, '_, S> {
         }
         self.checksum(room.up_to(used))?;
         fields.owner(address)?;
-        let mut rest = room.part(0, checked(used) - CHECKSUM_SIZE)?.skip(fields.position());
+        let sets = room.part(0, checked(used) - CHECKSUM_SIZE)?.skip(fields.position());
         let offset_width = u8::try_from(space_bits.div_ceil(8)).unwrap_or_default();
+        let size_width = width_for(largest);
+        let list =
+            SectionList { count: stored, classes, offset_width, size_width, heap_offset_width };
+        match self.sections(sets, list) {
+            // Early releases of HDF5 1.8 gave a heap's section sizes one byte less.
+            Err(Error::Format(fault)) if heap_offset_width.is_some() => self.sink.oddity(fault),
+            outcome => outcome?,
+        }
+        Ok(())
+    }
+
+    /// The sections come in sets of one size.
+    fn sections(&mut self, mut rest: Span<'a, S>, list: SectionList) -> Result<(), S> {
         let mut next = |width: u8| -> Result<_, S> {
             let field = rest.part(0, width)?;
             rest = rest.skip(width.into());
             Ok((field, field.uint(0, width.min(8))?))
         };
-        // The sections come in sets of one size.
-        let mut left = stored;
+        let mut left = list.count;
         while left > 0 {
-            let ((set, count), (_, size)) = (next(width_for(stored))?, next(width_for(largest))?);
+            let ((set, count), (_, size)) = (next(width_for(list.count))?, next(list.size_width)?);
             let fits = left.checked_sub(count).filter(|_| count > 0);
             left = fits.ok_or(set.error(Reason::IndexCount).with(count))?;
             for _ in 0..count {
-                let ((section, offset), (_, class)) = (next(offset_width)?, next(1)?);
-                section.ensure(class < classes.into(), Reason::Class, class)?;
-                match heap_offset_width {
+                let ((section, offset), (_, class)) = (next(list.offset_width)?, next(1)?);
+                section.ensure(class < list.classes.into(), Reason::Class, class)?;
+                match list.heap_offset_width {
                     Some(width) if class == FIRST_ROW.into() => {
-                        drop(next(width.wrapping_add(FIRST_ROW_FIELDS))?)
+                        next(width.wrapping_add(FIRST_ROW_FIELDS))?;
                     }
                     Some(_) => {}
                     None => {
-                        let free = file.span(offset, size, Structure::FreeSpace);
+                        let free = self.file.span(offset, size, Structure::FreeSpace);
                         self.claim(free.or(Err(section.error(Reason::FreeList).with(offset)))?);
                     }
                 }
@@ -93,4 +105,14 @@ impl<S: Source + ?Sized> Survey<'_, '_, S> {
         }
         Ok(())
     }
+}
+
+/// How a manager's header says that its sections are stored.
+#[derive(Clone, Copy)]
+struct SectionList {
+    count: u64,
+    classes: u16,
+    offset_width: u8,
+    size_width: u8,
+    heap_offset_width: Option<u8>,
 }
