@@ -2,6 +2,8 @@
 
 mod dice;
 mod generate;
+mod repair;
 
 pub use arbitrary;
 pub use generate::{ValidFile, ValidHeader, ValidMessage, ValidSelection, generate};
+pub use repair::repair;
