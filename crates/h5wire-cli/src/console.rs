@@ -1,0 +1,54 @@
+//! Standard output, standard error and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, StdoutLock, Write};
+
+use anyhow::{Error, Result};
+
+use crate::status::Status;
+
+const BUFFER_SIZE: usize = 64 << 10;
+
+pub type Out = BufWriter<StdoutLock<'static>>;
+
+pub struct Console {
+    pub out: Out,
+    status: Status,
+}
+
+impl Console {
+    pub fn new() -> Self {
+        let out = BufWriter::with_capacity(BUFFER_SIZE, io::stdout().lock());
+        Self { out, status: Status::Success }
+    }
+
+    /// Makes the exit status at least this grave.
+    pub fn raise(&mut self, status: Status) {
+        self.status = self.status.max(status);
+    }
+
+    /// Reports an error, behind which the command can go on.
+    pub fn report(&mut self, error: &Error) {
+        self.raise(Status::of(error));
+        self.note(format_args!("{error:#}"));
+    }
+
+    /// Writes a line to standard error, behind all that was printed before.
+    pub fn note(&mut self, message: impl Display) {
+        // What cannot be flushed stays buffered, and fails again where it is noticed.
+        self.out.flush().ok();
+        io::stderr().write_all(format!("h5wire: {message}\n").as_bytes()).ok();
+    }
+
+    pub fn finish(mut self, outcome: Result<()>) -> Status {
+        match outcome.and_then(|()| Ok(self.out.flush()?)) {
+            Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => self.report(&error),
+            _ => {}
+        }
+        self.status
+    }
+}
+
+pub fn is_closed_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
