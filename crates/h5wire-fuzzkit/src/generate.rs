@@ -18,15 +18,16 @@ use h5wire::internal::Checked;
 use h5wire::message::{BTreeK, MessageKind};
 use h5wire_alloc::message::LinkTarget;
 use h5wire_alloc::{
-    FormatContext, FormatError, FormatResult, ObjectFormat, ObjectHeader, Selection, Superblock,
-    Writer,
+    FormatContext, FormatError, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage,
+    Selection, Superblock, Writer,
 };
 
 use crate::dice::{Dice, entropy};
 use image::Image;
 
-/// More choices than nearly any file takes.
+/// More choices than nearly any file, or header, takes.
 const ENTROPY_SIZE: usize = 32 << 10;
+const HEADER_ENTROPY_SIZE: usize = 1 << 10;
 
 /// The file with this `index` in the series of this `seed`. A release gives the same bytes for
 /// the same two numbers on every machine.
@@ -42,6 +43,15 @@ const ENTROPY_SIZE: usize = 32 << 10;
 /// Only if the generator asks an encoder for something invalid, which is a bug.
 pub fn generate(seed: u64, index: u64) -> FormatResult<Vec<u8>> {
     Generator::new(&mut Unstructured::new(&entropy([seed, index], ENTROPY_SIZE)))?.file()
+}
+
+/// The messages of some object, for a file with these `widths`. Their addresses lead nowhere.
+pub(crate) fn generate_messages(
+    seed: u64,
+    widths: FormatContext,
+) -> FormatResult<Vec<ObjectHeaderMessage>> {
+    let choices = entropy([seed, 0], HEADER_ENTROPY_SIZE);
+    Ok(Generator::with_widths(&mut Unstructured::new(&choices), widths)?.any_header()?.0.messages)
 }
 
 /// A small HDF5 file that libhdf5 2.0 reads. Any input gives one.
@@ -131,7 +141,10 @@ impl<'u, 'a> Generator<'u, 'a> {
     fn new(input: &'u mut Unstructured<'a>) -> FormatResult<Self> {
         let widths = [(8, 8), (8, 8), (8, 8), (8, 8), (4, 4), (2, 2), (4, 8), (8, 4), (2, 4)];
         let (sizeof_addr, sizeof_size) = input.pick(widths);
-        let ctx = FormatContext { sizeof_addr, sizeof_size };
+        Self::with_widths(input, FormatContext { sizeof_addr, sizeof_size })
+    }
+
+    fn with_widths(input: &'u mut Unstructured<'a>, ctx: FormatContext) -> FormatResult<Self> {
         let (btree_k, image) = (BTreeK::default(), Image::new(&ctx)?);
         Ok(Self { input, ctx, btree_k, image, objects: Vec::new(), sources: Vec::new() })
     }

@@ -1,6 +1,7 @@
 //! Checksum repair.
 
 use h5wire::internal::checked;
+use h5wire_check::limits::WORK_PER_BYTE;
 use h5wire_check::{ByteMap, Options, Report, check};
 
 /// Makes the checksums of the HDF5 file `image` match its bytes, and returns how many it changed.
@@ -15,13 +16,29 @@ use h5wire_check::{ByteMap, Options, Report, check};
 /// assert_eq!(h5wire_fuzzkit::repair(&mut image), 0);
 /// ```
 pub fn repair(image: &mut [u8]) -> usize {
-    let Some(Report { byte_map: Some(map), .. }) = survey(image) else { return 0 };
+    repair_within(image, Effort::Full)
+}
+
+/// How much work the survey of a file may take.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// The validator's default.
+    Full,
+    /// In proportion to the file alone, so that no small mutant stalls a fuzzer.
+    Brief,
+}
+
+pub(crate) fn repair_within(image: &mut [u8], effort: Effort) -> usize {
+    let Some(Report { byte_map: Some(map), .. }) = survey(image, effort) else { return 0 };
     repair_metadata(image, &map)
 }
 
-fn survey(image: &[u8]) -> Option<Report> {
+pub(crate) fn survey(image: &[u8], effort: Effort) -> Option<Report> {
     let mut options = Options::default();
     options.byte_map = true;
+    if effort == Effort::Brief {
+        options.policy.max_work = (checked(image.len()) * WORK_PER_BYTE).get();
+    }
     check(image, &options).ok()
 }
 
