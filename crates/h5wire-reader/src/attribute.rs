@@ -110,7 +110,11 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             Some(storage) => {
                 Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &ATTRIBUTES)?))
             }
-            None => Cursor::Compact(HeaderCursor::new(file, self.first)),
+            None => {
+                let mut header = HeaderCursor::new(file, self.first);
+                header.skip(self.landmarks.before_attributes);
+                Cursor::Compact(header)
+            }
         };
         Ok(Attributes { file: *file, cursor, progress: Progress::START })
     }

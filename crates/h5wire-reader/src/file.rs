@@ -178,6 +178,15 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         })
     }
 
+    /// A part of a header that was a span before.
+    #[inline]
+    pub(crate) fn seen(&self, offset: u64, len: u64) -> Span<'a, S> {
+        self.space
+            .named(Structure::ObjectHeader)
+            .skip(offset.wrapping_sub(self.space.offset()))
+            .up_to(len)
+    }
+
     /// Everything from `address` on, for a structure whose size is not known yet.
     #[inline]
     pub(crate) fn tail(&self, address: u64, structure: Structure) -> Checks<Span<'a, S>> {

@@ -1,6 +1,7 @@
 //! Objects: groups, datasets and committed datatypes.
 
 pub(crate) mod cursor;
+mod landmarks;
 mod message;
 pub(crate) mod shared;
 mod types;
@@ -10,6 +11,7 @@ use h5wire::header::HeaderPrefix;
 use h5wire::internal::Framing;
 use h5wire::message::{LayoutRef, MessageKind};
 use h5wire::{Reason, Structure};
+use landmarks::Landmarks;
 pub use message::{HeaderChunks, Message, Messages};
 pub use types::{Dataspace, Datatype, Shape};
 
@@ -43,8 +45,7 @@ pub enum ObjectKind {
 pub struct Object<'a, S: ?Sized = [u8]> {
     pub(crate) file: File<'a, S>,
     pub(crate) first: FirstChunk,
-    /// One bit for each known type of message that the header has.
-    kinds: u32,
+    pub(crate) landmarks: Landmarks,
     header_size: u64,
 }
 
@@ -60,18 +61,19 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             file.verify(chunk)?;
         }
         let mut cursor = HeaderCursor::verifying(file, first);
-        let (mut kinds, mut header_size, mut count) = (0, chunk.len(), 0u64);
+        let (mut landmarks, area) = (Landmarks::default(), cursor.offset());
+        let (mut header_size, mut count) = (chunk.len(), 0u64);
         let mut claimed = prefix.message_count();
         loop {
             while let Some(message) = cursor.next_in_chunk(file)? {
-                kinds |= bit(message.envelope.kind);
+                landmarks.note(message, area);
                 count = count.wrapping_add(1);
             }
             Framing::check_count(claimed.take(), count, chunk.offset())?;
             let Some(chunk) = cursor.next_chunk(file)? else { break };
             header_size = header_size.saturating_add(chunk.len());
         }
-        Ok(Self { file: *file, first, kinds, header_size })
+        Ok(Self { file: *file, first, landmarks, header_size })
     }
 
     /// The file that the object is in.
@@ -154,7 +156,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 
     #[inline]
     pub(crate) fn has(&self, kind: MessageKind) -> bool {
-        self.kinds & bit(kind) != 0
+        self.landmarks.has(kind)
     }
 
     pub(crate) fn error(&self, reason: Reason) -> h5wire::Error {
@@ -162,9 +164,8 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         h5wire::Error::new(Structure::ObjectHeader, reason, offset)
     }
 
-    #[inline]
     pub(crate) fn find(&self, kind: MessageKind) -> Result<Option<RawMessage<'a, S>>, S> {
-        if bit(kind) & !self.kinds != 0 {
+        if !self.landmarks.may_have(kind) {
             return Ok(None);
         }
         HeaderCursor::new(&self.file, self.first).next_of(&self.file, kind)
@@ -173,6 +174,14 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     /// The body of the first message of a type, wherever it is stored.
     #[inline]
     pub(crate) fn body(&self, kind: MessageKind) -> Result<Option<Span<'a, S>>, S> {
+        match self.landmarks.body(kind) {
+            Some(body) => Ok(Some(self.file.seen(body.offset, body.size.into()))),
+            None => self.search_body(kind),
+        }
+    }
+
+    #[inline(never)]
+    fn search_body(&self, kind: MessageKind) -> Result<Option<Span<'a, S>>, S> {
         self.find(kind)?.map(|raw| raw.resolve(&self.file)).transpose()
     }
 
@@ -184,11 +193,6 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             _ => self.error(Reason::NotADataset),
         })?)
     }
-}
-
-#[inline]
-fn bit(kind: MessageKind) -> u32 {
-    1u32.unbounded_shl(kind.0.into())
 }
 
 #[inline]

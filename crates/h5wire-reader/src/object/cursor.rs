@@ -102,6 +102,18 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
         Self { verifies: true, ..Self::new(file, first) }
     }
 
+    /// Where the next message of the current chunk starts.
+    #[inline]
+    pub(crate) fn offset(&self) -> u64 {
+        self.rest.map_or(0, Span::offset)
+    }
+
+    /// Passes over whole messages, of which none is a continuation.
+    #[inline]
+    pub(crate) fn skip(&mut self, bytes: u16) {
+        self.rest = self.rest.map(|rest| rest.skip(bytes.into()));
+    }
+
     #[inline(always)]
     pub(crate) fn next_in_chunk(
         &mut self,
