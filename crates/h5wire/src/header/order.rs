@@ -7,7 +7,6 @@
 
 use heapless::Vec;
 
-use crate::internal::checked;
 use crate::limits::{MAX_RESCANNED_FORKS, MAX_RESCANNED_LEVELS, QUEUED_HEADER_CHUNKS};
 use crate::message::Continuation;
 use crate::{Error, Reason, Structure};
@@ -32,7 +31,7 @@ pub struct ChunkOrder {
     forks: Vec<(Rescan, u16), MAX_RESCANNED_FORKS>,
     next_level: Vec<Continuation, QUEUED_HEADER_CHUNKS>,
     next_level_is_wide: bool,
-    bytes_left: u64,
+    bytes_left: Option<u64>,
     /// Brent's cycle detection: the chunk met when `visited` was last a power of two.
     landmark: Option<u64>,
     visited: u64,
@@ -53,7 +52,7 @@ impl ChunkOrder {
             forks: Vec::new(),
             next_level: Vec::new(),
             next_level_is_wide: false,
-            bytes_left: file_size,
+            bytes_left: Some(file_size),
             landmark: None,
             visited: 0,
             header_offset,
@@ -132,10 +131,10 @@ impl ChunkOrder {
     }
 
     /// A valid header's chunks are disjoint: none comes twice, and together they fit the file.
+    /// The chunk that overdraws is let through, so that one that is out of bounds is called that.
     fn charge(&mut self, chunk: Continuation) -> Result<(), Error> {
-        let bytes_left = (checked(self.bytes_left) - chunk.length).get();
-        let bytes_left = bytes_left.filter(|_| self.landmark != Some(chunk.address));
-        self.bytes_left = bytes_left.ok_or(self.error(Reason::Cycle))?;
+        let bytes_left = self.bytes_left.filter(|_| self.landmark != Some(chunk.address));
+        self.bytes_left = bytes_left.ok_or(self.error(Reason::Cycle))?.checked_sub(chunk.length);
         self.visited = self.visited.wrapping_add(1);
         if self.visited.is_power_of_two() {
             self.landmark = Some(chunk.address);
