@@ -1,0 +1,81 @@
+//! Reading a box of an open `f32` dataset of rank 2.
+
+use std::cell::RefCell;
+
+use anyhow::Result;
+use h5wire_reader::File;
+use hdf5_reader::{SliceInfo, SliceInfoElem};
+use zerocopy::IntoBytes;
+
+use super::crc32;
+use crate::race::{HDF5_PURE, HDF5_READER, Outcome, RUST_HDF5, Race, Track, Who};
+
+/// The output buffer that all contenders share.
+struct Buffer(RefCell<Vec<f32>>);
+
+impl Buffer {
+    fn new(count: [u64; 2]) -> Self {
+        Self(RefCell::new(vec![f32::NAN; (count[0] * count[1]) as usize]))
+    }
+
+    fn enter<'a>(
+        &'a self,
+        race: &mut Race<'a>,
+        who: Who,
+        mut read: impl FnMut(&mut [f32]) -> Result<()> + 'a,
+    ) -> Result<()> {
+        self.0.borrow_mut().fill(f32::NAN);
+        let work = move || read(&mut self.0.borrow_mut());
+        race.enter_with(who, work, |()| Ok(crc32(self.0.borrow().as_bytes())))
+    }
+}
+
+/// Enters the contenders that can read any box into the caller's buffer.
+fn box_readers<'a>(
+    track: &'a Track,
+    buffer: &'a Buffer,
+    start: [u64; 2],
+    count: [u64; 2],
+) -> Result<Race<'a>> {
+    let mut race = track.race();
+    let file = rust_hdf5::H5File::open(&track.path)?;
+    let dataset = file.dataset("data")?;
+    buffer.enter(&mut race, RUST_HDF5, move |out| {
+        let _open = &file;
+        Ok(dataset.read_slice_into(out, &start, &count)?)
+    })?;
+    if let Some(libhdf5) = track.libhdf5 {
+        let dataset = libhdf5.open(&track.path)?.dataset("data")?;
+        buffer.enter(&mut race, Who::Libhdf5, move |out| dataset.read(start, count, out))?;
+    }
+    Ok(race)
+}
+
+pub fn slab(track: &Track) -> Result<Vec<Outcome>> {
+    let (start, count) = ([500, 400], [64, 64]);
+    let buffer = Buffer::new(count);
+    let mut race = box_readers(track, &buffer, start, count)?;
+
+    // With its cache of decoded chunks on, a repeated read would not touch the file.
+    let side = |axis: usize| (start[axis], start[axis] + count[axis]);
+    let sides = [0, 1].map(side).map(|(start, end)| SliceInfoElem::Slice { start, end, step: 1 });
+    let slice = SliceInfo { selections: sides.to_vec() };
+    let dataset = hdf5_reader::Hdf5File::from_bytes(&track.image)?.dataset("data")?;
+    race.enter_with(
+        HDF5_READER,
+        move || Ok(dataset.read_slice::<f32>(&slice)?),
+        |array| Ok(crc32(array.into_raw_vec_and_offset().0.as_bytes())),
+    )?;
+    race.run()
+}
+
+pub fn whole(track: &Track) -> Result<Vec<Outcome>> {
+    let count = File::open(&track.image[..])?.object("data")?.shape()?[..].try_into()?;
+    let buffer = Buffer::new(count);
+    let mut race = box_readers(track, &buffer, [0, 0], count)?;
+
+    let in_memory = hdf5_pure::File::from_bytes(track.image.clone())?;
+    let work = move || Ok(in_memory.dataset("data")?.read_raw()?);
+    race.enter_with(HDF5_PURE, work, |bytes| Ok(crc32(&bytes)))?;
+    race.run()
+}
