@@ -2,7 +2,6 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::cell::Cell;
 use core::fmt::Arguments;
 
 use h5wire::{Reason, Structure, Superblock};
@@ -10,8 +9,8 @@ use h5wire_reader::survey::{Sink, Survey};
 use h5wire_reader::{Error, ObjectKind, Source};
 
 use crate::ledger::{Ledger, Place};
-use crate::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE, WORK_PER_STEP};
-use crate::meter::{File, Halt, Meter, Step};
+use crate::limits::WORK_PER_STEP;
+use crate::meter::{File, Halt, Meter, Step, metered};
 use crate::rule::{self, Rule};
 use crate::values::Collection;
 use crate::{Inventory, Options, Report, Severity, Verdict};
@@ -19,17 +18,7 @@ use crate::{Inventory, Options, Report, Severity, Verdict};
 /// Checks the file in `source`. Only a failure of the source itself is an error: whatever is
 /// wrong with the file is in the report.
 pub fn check<S: Source + ?Sized>(source: &S, options: &Options) -> Result<Report, S::Error> {
-    let failure = Cell::new(None);
-    let read = |offset, buf: &mut [u8]| {
-        source.read_at(offset, buf).map_err(|error| {
-            failure.set(Some(error));
-            Halt::Device
-        })
-    };
-    let allowance = source.size().saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE);
-    let work = options.policy.max_work.unwrap_or(allowance);
-    let report = check_metered(&Meter::new(&read, source.size(), work), options, work);
-    failure.into_inner().map_or(Ok(report), Err)
+    metered(source, options.policy.max_work, |meter, work| check_metered(meter, options, work))
 }
 
 fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> Report {

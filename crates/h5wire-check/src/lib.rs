@@ -35,6 +35,7 @@ mod paths;
 mod pointers;
 mod report;
 mod rule;
+#[cfg(feature = "serde")]
 mod tree;
 mod values;
 
@@ -42,4 +43,6 @@ pub use byte_map::{ByteMap, Checksum, Region};
 pub use checker::check;
 pub use options::{Options, Policy};
 pub use report::{DatasetCost, Finding, Inventory, Plugin, Report, Severity, Target, Verdict};
-pub use tree::*;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub use tree::list;

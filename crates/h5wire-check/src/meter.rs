@@ -10,7 +10,7 @@ use h5wire::Reason;
 use h5wire::internal::checked;
 use h5wire_reader::{Error, Source};
 
-use crate::limits::WORK_PER_STEP;
+use crate::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE, WORK_PER_STEP};
 
 pub(crate) type File<'a> = h5wire_reader::File<'a, Meter<'a>>;
 pub(crate) type Object<'a> = h5wire_reader::Object<'a, Meter<'a>>;
@@ -62,6 +62,25 @@ impl Source for Meter<'_> {
         self.spend(buf.len() as u64)?;
         (self.read)(offset, buf)
     }
+}
+
+/// Runs `job`, which is told the work that it may do. A failure of `source` replaces its outcome.
+pub(crate) fn metered<S: Source + ?Sized, T>(
+    source: &S,
+    max_work: Option<u64>,
+    job: impl FnOnce(&Meter<'_>, u64) -> T,
+) -> Result<T, S::Error> {
+    let failure = Cell::new(None);
+    let read = |offset, buf: &mut [u8]| {
+        source.read_at(offset, buf).map_err(|error| {
+            failure.set(Some(error));
+            Halt::Device
+        })
+    };
+    let allowance = source.size().saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE);
+    let work = max_work.unwrap_or(allowance);
+    let outcome = job(&Meter::new(&read, source.size(), work), work);
+    failure.into_inner().map_or(Ok(outcome), Err)
 }
 
 /// `len` zeros, unless the machine cannot hold them. `offset` is for that error.

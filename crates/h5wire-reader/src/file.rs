@@ -134,7 +134,8 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     }
 
     /// The same file, with checksums verified.
-    pub(crate) fn verifying(&self) -> Self {
+    #[doc(hidden)]
+    pub fn verifying(&self) -> Self {
         Self { context: self.context.with_checksums(true), ..*self }
     }
 
