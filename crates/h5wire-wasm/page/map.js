@@ -1,0 +1,160 @@
+/** The byte map's panel: the legend, and choosing a structure by pointer or keyboard. */
+
+import { byId, element, fill, number, size } from "./dom.js";
+import { FAMILIES, Picture, ROWS, shares } from "./picture.js";
+
+/** @typedef {import("./bytes.js").Range} Range */
+
+export class ByteMap {
+  #canvas = byId("map", HTMLCanvasElement);
+  #pathOf;
+  /**
+   * @type {{ report: import("./types.js").Report, regions: import("./messages.js").Regions,
+   *   onChoose(range: Range): void } | undefined}
+   */
+  #file;
+  /** @type {{ picture: Picture, image: ImageData } | undefined} */
+  #drawn;
+  /** @type {Range} */
+  #range = { offset: 0, length: 0, structure: "" };
+
+  /** @param {(address: number) => string | undefined} pathOf */
+  constructor(pathOf) {
+    this.#pathOf = pathOf;
+    const canvas = this.#canvas;
+    const under = (/** @type {MouseEvent} */ event) => this.#drawn?.picture.offsetAt(event) ?? 0;
+    canvas.addEventListener("mousemove", (event) => this.#describe(under(event)));
+    canvas.addEventListener("mouseleave", () => this.#describe(this.#range.offset));
+    canvas.addEventListener("click", (event) => this.#choose(this.#indexAt(under(event))));
+    canvas.addEventListener("keydown", (event) => this.#press(event));
+    new ResizeObserver(() => this.#draw()).observe(canvas);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
+  }
+
+  /**
+   * @param {import("./types.js").Report} report
+   * @param {import("./messages.js").Regions} regions
+   * @param {(range: Range) => void} onChoose
+   */
+  show(report, regions, onChoose) {
+    this.#file = { report, regions, onChoose };
+    const totals = shares(regions, report.file_bytes, 1);
+    const entries = FAMILIES.map(([name, title], family) => {
+      const total = element("span", "muted", size(totals[family][0]));
+      const entry = element("li", "", element("span", `swatch ${name}`), `${title} `, total);
+      return Object.assign(entry, { hidden: totals[family][0] === 0 });
+    });
+    const faults = element("li", "", element("span", "swatch fault"), "Findings");
+    fill(byId("legend"), ...entries, Object.assign(faults, { hidden: !report.findings.length }));
+    const starts = Array.from({ length: ROWS }, (_, row) => (row * report.file_bytes) / ROWS);
+    fill(byId("map-offsets"), ...starts.map((start) => element("span", "", size(start))));
+    this.#canvas.ariaValueMax = String(report.file_bytes);
+    this.#draw();
+    this.#choose(0);
+  }
+
+  /**
+   * Outlines a range.
+   * @param {Range} range
+   */
+  point(range) {
+    this.#range = range;
+    this.#canvas.ariaValueNow = String(range.offset);
+    this.#canvas.ariaValueText = this.#describe(range.offset);
+    if (!this.#drawn) return;
+    this.#drawn.picture.pen.putImageData(this.#drawn.image, 0, 0);
+    this.#drawn.picture.outline(range, getComputedStyle(this.#canvas).color);
+  }
+
+  /**
+   * Chooses the header of the object at `address`.
+   * @param {number} address
+   */
+  chooseObject(address) {
+    if (!this.#file) return;
+    const { objects, structures, structureNames } = this.#file.regions;
+    const header = structureNames.indexOf("object header");
+    this.#choose(objects.findIndex((object, at) => object === address && structures[at] === header));
+  }
+
+  #draw() {
+    if (!this.#file || this.#canvas.clientWidth === 0) return;
+    const { report, regions } = this.#file;
+    const swatches = [...byId("legend").querySelectorAll(".swatch")];
+    const colours = swatches.map((swatch) => getComputedStyle(swatch).color);
+    const picture = new Picture(this.#canvas, report.file_bytes);
+    picture.paint(regions, colours);
+    for (const { offset } of report.findings) picture.tick(offset, colours[FAMILIES.length]);
+    const image = picture.pen.getImageData(0, 0, this.#canvas.width, this.#canvas.height);
+    this.#drawn = { picture, image };
+    this.point(this.#range);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const { offset } = this.#range;
+    const [index, row] = [this.#indexAt(offset), (this.#file?.report.file_bytes ?? 0) / ROWS];
+    const next = {
+      ArrowLeft: index - 1,
+      ArrowRight: index + 1,
+      ArrowUp: this.#indexAt(offset - row),
+      ArrowDown: Math.max(this.#indexAt(offset + row), index + 1),
+      Home: 0,
+      End: this.#indexAt(Infinity),
+    }[event.key];
+    if (next === undefined) return;
+    event.preventDefault();
+    this.#choose(next);
+  }
+
+  /** @param {number} index */
+  #choose(index) {
+    const region = this.#region(index);
+    if (!region) return;
+    this.point(region);
+    this.#file?.onChoose(region);
+  }
+
+  /** @param {number} index */
+  #region(index) {
+    const regions = this.#file?.regions;
+    if (regions?.offsets[index] === undefined) return undefined;
+    return {
+      offset: regions.offsets[index],
+      length: regions.lengths[index],
+      structure: regions.structureNames[regions.structures[index]],
+      object: regions.objects[index],
+    };
+  }
+
+  /**
+   * The last region that starts at or before `offset`, or else the first.
+   * @param {number} offset
+   */
+  #indexAt(offset) {
+    const offsets = this.#file?.regions.offsets ?? [];
+    let [low, high] = [0, offsets.length];
+    while (high - low > 1) {
+      const middle = (low + high) >>> 1;
+      if (offsets[middle] <= offset) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /**
+   * Says what is at `offset`.
+   * @param {number} offset
+   */
+  #describe(offset) {
+    const region = this.#region(this.#indexAt(offset));
+    let text = `Byte ${number(Math.floor(offset))} is in no structure that was reached`;
+    if (region && offset >= region.offset && offset < region.offset + region.length) {
+      const path = this.#pathOf(region.object);
+      const place = `${size(region.length)} at byte ${number(region.offset)}`;
+      text = `${region.structure}, ${place}${path === undefined ? "" : `, of ${path}`}`;
+    }
+    fill(byId("map-note"), text);
+    return text;
+  }
+}

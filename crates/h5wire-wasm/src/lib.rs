@@ -1,0 +1,83 @@
+//! The WebAssembly half of the npm package. `package/h5wire.js` is the only caller, and checks
+//! every argument.
+
+use h5wire_check::{Options, Policy};
+use h5wire_reader::{PageCache, Source};
+use serde::Serialize;
+use wasm_bindgen::prelude::wasm_bindgen;
+
+#[wasm_bindgen]
+extern "C" {
+    /// A file that JavaScript holds.
+    pub type Input;
+
+    #[wasm_bindgen(method, getter, js_name = size)]
+    fn len(this: &Input) -> u64;
+
+    /// Never throws: the input keeps the cause of a failure.
+    #[wasm_bindgen(method)]
+    fn fill(this: &Input, offset: u64, buf: &mut [u8]) -> bool;
+}
+
+struct Device<'a> {
+    input: &'a Input,
+    size: u64,
+}
+
+impl Source for Device<'_> {
+    type Error = ();
+
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> Result<(), ()> {
+        self.input.fill(offset, buf).then_some(()).ok_or(())
+    }
+}
+
+/// Most reads are of a few bytes, and this spares them the call into JavaScript.
+fn cached(input: &Input) -> PageCache<Device<'_>, 1024, 8> {
+    PageCache::new(Device { input, size: input.len() })
+}
+
+fn json(outcome: Result<impl Serialize, ()>) -> Option<String> {
+    serde_json::to_string(&outcome.ok()?).ok()
+}
+
+/// The report as JSON, or nothing if a read failed. What is not given is as the policy has it.
+#[wasm_bindgen]
+#[expect(clippy::too_many_arguments, reason = "numbers cross the boundary with no decoder")]
+pub fn check(
+    input: &Input,
+    is_untrusted: bool,
+    deep: bool,
+    byte_map: bool,
+    allow_external: Option<bool>,
+    allow_plugins: Option<bool>,
+    max_declared_bytes: Option<u64>,
+    max_expansion_ratio: Option<u64>,
+    expansion_floor: Option<u64>,
+    max_objects: Option<u64>,
+    max_chunk_bytes: Option<u64>,
+    max_work: Option<u64>,
+) -> Option<String> {
+    let mut policy = if is_untrusted { Policy::UNTRUSTED } else { Policy::INTEGRITY };
+    policy.allow_external = allow_external.unwrap_or(policy.allow_external);
+    policy.allow_plugins = allow_plugins.unwrap_or(policy.allow_plugins);
+    policy.max_declared_bytes = max_declared_bytes.or(policy.max_declared_bytes);
+    policy.max_expansion_ratio = max_expansion_ratio.or(policy.max_expansion_ratio);
+    policy.expansion_floor = expansion_floor.unwrap_or(policy.expansion_floor);
+    policy.max_objects = max_objects.or(policy.max_objects);
+    policy.max_chunk_bytes = max_chunk_bytes.unwrap_or(policy.max_chunk_bytes);
+    policy.max_work = max_work.or(policy.max_work);
+    let mut options = Options::new(policy);
+    (options.deep, options.byte_map) = (deep, byte_map);
+    json(h5wire_check::check(&cached(input), &options))
+}
+
+/// The listing as JSON, or nothing if a read failed.
+#[wasm_bindgen]
+pub fn list(input: &Input, max_links: usize) -> Option<String> {
+    json(h5wire_check::list(&cached(input), max_links))
+}
