@@ -1,10 +1,12 @@
 //! Attributes, in a header or in dense storage.
 
+mod numbers;
 mod values;
 
 use h5wire::internal::{AttributeHead, checked};
 use h5wire::message::{DenseStorage, MessageKind, StorageInfo};
 use h5wire::{Reason, Structure};
+pub use numbers::Numbers;
 pub use values::{References, Strings};
 
 use crate::group::dense::{ATTRIBUTES, Dense, DenseListing};

@@ -55,6 +55,12 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
         matches!(self.storage(), Storage::Chunked).then_some(&self.grid.chunk_shape)
     }
 
+    /// The bytes in a decoded data chunk, if the dataset is stored in chunks.
+    #[inline]
+    pub fn chunk_size(&self) -> Option<u64> {
+        self.chunk_shape().map(|_| self.grid.chunk_size)
+    }
+
     /// The stored data chunks that start inside the current extent, in the order of their index.
     ///
     /// ```

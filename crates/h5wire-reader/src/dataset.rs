@@ -200,4 +200,10 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     pub fn filters(&self) -> Pipeline<'a, S> {
         self.pipeline.list(self.file.context())
     }
+
+    /// How many filters apply. libhdf5 ignores those of a dataset that is not chunked.
+    #[inline]
+    pub(crate) fn filter_count(&self) -> u8 {
+        if self.grid.is_filtered { self.pipeline.count() } else { 0 }
+    }
 }

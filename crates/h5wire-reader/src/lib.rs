@@ -33,7 +33,6 @@
 //! - `inflate` (default): the deflate filter, by `miniz_oxide`.
 //! - `std`: `FileSource` and `Span::to_vec`.
 #![no_std]
-#![allow(unreachable_pub, unused_imports)]
 
 #[cfg(feature = "std")]
 extern crate std;
@@ -58,18 +57,22 @@ mod span;
 #[doc(hidden)]
 pub mod survey;
 
-pub use attribute::{Attribute, Attributes, References, Strings};
+pub use attribute::{Attribute, Attributes, Numbers, References, Strings};
 pub use chunks::{ChunkFinder, Chunks, DataChunk};
 pub use dataset::{Dataset, ExternalFiles, Filter, Pipeline, Storage};
 pub use error::{Error, Result};
 pub use file::File;
-pub use filters::*;
+#[cfg(feature = "inflate")]
+pub use filters::Inflater;
+#[doc(hidden)]
+pub use filters::fletcher32;
+pub use filters::{Codec, Decoder};
 pub use group::{Link, LinkTarget, Links};
 pub use h5wire;
-pub use number::*;
+pub use number::Number;
 pub use object::{Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape};
-pub use plan::*;
-pub use read::*;
+pub use plan::{Piece, Plan, Transfer, Transfers};
+pub use read::Reader;
 #[cfg(feature = "std")]
 pub use source::FileSource;
 pub use source::{OutOfRange, PageCache, Source};

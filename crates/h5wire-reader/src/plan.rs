@@ -1,1 +1,174 @@
-//! plan
+//! Read plans: what to fetch for a selection, and where it goes.
+//!
+//! Every selection is seen as a list of *blocks*. It is cut into *slabs*, each of which is one
+//! data chunk thick and fills one stretch of the output. A slab is visited one *cell* of the chunk
+//! grid at a time, and a cell's elements are moved in *strips*.
+//!
+//! The selection lies inside the extent, and its size and a chunk's fit 64 bits. So the wrapping
+//! operations in these modules are exact for every result that is used.
+
+mod blocks;
+mod cells;
+mod slabs;
+mod strips;
+
+use core::fmt;
+
+pub(crate) use blocks::Blocks;
+pub(crate) use cells::Walk;
+use h5wire::Reason;
+use h5wire::selection::SelectionRef;
+pub(crate) use strips::{Strip, Strips};
+
+use crate::listing::{Progress, listing};
+use crate::{ChunkFinder, DataChunk, Dataset, Result, Source, Span, Storage};
+
+/// Where some of a selection's elements come from. [`Plan::transfers`] says which.
+pub enum Piece<'a, S: ?Sized = [u8]> {
+    /// They were never written, and read as the [fill value](Dataset::fill_value).
+    Fill,
+    /// They lie in this range of the file as they are. Only the transfers need to be fetched.
+    Plain(Span<'a, S>),
+    /// They are in this data chunk, which must be fetched whole and
+    /// [decoded](Dataset::decode_fetched).
+    Filtered(DataChunk<'a, S>),
+}
+
+impl<S: ?Sized> Copy for Piece<'_, S> {}
+
+impl<S: ?Sized> Clone for Piece<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: ?Sized> fmt::Debug for Piece<'_, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fill => f.write_str("Fill"),
+            Self::Plain(span) => write!(f, "Plain({span:?})"),
+            Self::Filtered(chunk) => write!(f, "Filtered({chunk:?})"),
+        }
+    }
+}
+
+/// Whole elements that go from a [`Piece`] to the output. All three numbers count bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Transfer {
+    /// Where they start in the plain range, or in the decoded data chunk.
+    pub from: u64,
+    /// Where they start in the output.
+    pub to: u64,
+    /// How many bytes there are.
+    pub len: u64,
+}
+
+/// The pieces of a selection. See [`Dataset::plan`].
+pub struct Plan<'a, S: ?Sized = [u8]> {
+    pieces: Pieces<'a, S>,
+    walk: Walk<'a>,
+    progress: Progress<()>,
+}
+
+listing!(Plan -> Piece<'a, S>);
+
+impl<S: Source + ?Sized> Dataset<'_, S> {
+    /// What to fetch for a selection, for a caller that moves the bytes itself, by DMA or with
+    /// HTTP ranges. The plan reads only the part of the chunk index that the selection touches.
+    ///
+    /// The transfers cover the output exactly once. A hyperslab names each filtered chunk once.
+    ///
+    /// ```
+    /// use h5wire_reader::h5wire::selection::{Axis, SelectionRef};
+    /// # let bytes: &[u8] = include_bytes!("../../../fixtures/example.h5");
+    /// let dataset = h5wire_reader::File::open(bytes)?.dataset("/run/temperature")?;
+    /// let axes = [Axis::index(3), Axis::range(0..30)];
+    /// let mut plan = dataset.plan(SelectionRef::regular(&axes)?)?;
+    /// while let Some(piece) = plan.try_next()? {
+    ///     for transfer in plan.transfers() {
+    ///         println!("{transfer:?} of {piece:?}");
+    ///     }
+    /// }
+    /// # Ok::<(), h5wire_reader::Error>(())
+    /// ```
+    pub fn plan<'p>(&'p self, selection: SelectionRef<'p>) -> Result<Plan<'p, S>, S> {
+        let (pieces, walk) = (Pieces::new(self)?, Walk::new(Blocks::new(self, selection)?));
+        Ok(Plan { pieces, walk, progress: Progress::START })
+    }
+}
+
+impl<'a, S: Source + ?Sized> Plan<'a, S> {
+    /// The next piece. After a device error, the call can be repeated.
+    pub fn try_next(&mut self) -> Result<Option<Piece<'a, S>>, S> {
+        self.progress.step(
+            &mut self.walk,
+            |walk| Ok(walk.next(u64::MAX).then_some(())),
+            |walk, ()| self.pieces.at(walk.cell()),
+        )
+    }
+
+    /// What goes from the piece that was given last to the output.
+    pub fn transfers(&self) -> Transfers<'_> {
+        let element_size = self.pieces.dataset.datatype().size().into();
+        Transfers { strips: Strips::new(&self.walk), strip: Strip::default(), element_size }
+    }
+}
+
+/// The transfers of one piece. See [`Plan::transfers`].
+pub struct Transfers<'a> {
+    strips: Strips<'a>,
+    strip: Strip,
+    element_size: u64,
+}
+
+impl Iterator for Transfers<'_> {
+    type Item = Transfer;
+
+    fn next(&mut self) -> Option<Transfer> {
+        if self.strip.count == 0 {
+            self.strip = self.strips.next()?.scaled(self.element_size);
+        }
+        self.strip.next()
+    }
+}
+
+impl fmt::Debug for Transfers<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transfers").finish_non_exhaustive()
+    }
+}
+
+/// Finds the piece of each cell. Storage that is not chunked is a single cell.
+pub(crate) struct Pieces<'a, S: ?Sized> {
+    pub(crate) dataset: &'a Dataset<'a, S>,
+    finder: Option<ChunkFinder<'a, S>>,
+}
+
+impl<'a, S: Source + ?Sized> Pieces<'a, S> {
+    pub(crate) fn new(dataset: &'a Dataset<'a, S>) -> Result<Self, S> {
+        let finder = match dataset.storage() {
+            Storage::Compact(_) | Storage::Contiguous(_) => None,
+            Storage::Chunked => Some(dataset.chunk_finder()?),
+            Storage::Virtual(_) => return Err(dataset.layout.error(Reason::VirtualData).into()),
+            Storage::External => return Err(dataset.layout.error(Reason::ExternalData).into()),
+        };
+        Ok(Self { dataset, finder })
+    }
+
+    #[inline]
+    pub(crate) fn at(&mut self, cell: &[u64]) -> Result<Piece<'a, S>, S> {
+        let Some(finder) = &mut self.finder else {
+            return Ok(match self.dataset.storage() {
+                Storage::Compact(data) | Storage::Contiguous(Some(data)) => Piece::Plain(data),
+                _ => Piece::Fill,
+            });
+        };
+        let Some(chunk) = finder.find_cell(cell)? else { return Ok(Piece::Fill) };
+        let (span, filters) = (chunk.span(), self.dataset.filter_count());
+        if chunk.skipped_filters().trailing_ones() < filters.into() {
+            return Ok(Piece::Filtered(chunk));
+        }
+        span.ensure(span.len() == self.dataset.grid.chunk_size, Reason::ChunkSize, span.len())?;
+        Ok(Piece::Plain(span))
+    }
+}

@@ -118,7 +118,7 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
     }
 
     #[inline]
-    fn lent(self) -> Option<&'a [u8]> {
+    pub(crate) fn lent(self) -> Option<&'a [u8]> {
         self.source.lend(self.offset, usize::try_from(self.len).ok()?)
     }
 

@@ -9,6 +9,8 @@ use reason::Detail;
 pub use reason::Reason;
 pub use structure::Structure;
 
+use crate::message::FilterId;
+
 /// The result of a parser.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
@@ -96,7 +98,8 @@ impl Error {
 
     /// The value at fault, such as a version or the id of a filter.
     pub fn found(self) -> Option<u64> {
-        matches!(self.reason.detail(), Detail::Found | Detail::Bits).then_some(self.detail)
+        matches!(self.reason.detail(), Detail::Found | Detail::Bits | Detail::Filter)
+            .then_some(self.detail)
     }
 
     /// The stored and the computed value of a checksum or hash that does not match.
@@ -120,6 +123,12 @@ impl fmt::Display for Error {
             }
             (Detail::Found, _) => write!(f, " (found {detail})"),
             (Detail::Bits, _) => write!(f, " (found {detail:#04x})"),
+            (Detail::Filter, _) => {
+                match u16::try_from(detail).ok().and_then(|id| FilterId(id).name()) {
+                    Some(name) => write!(f, " (filter {detail}, {name})"),
+                    None => write!(f, " (filter {detail})"),
+                }
+            }
             (Detail::Needed, _) => write!(f, " ({detail} bytes needed)"),
             _ => Ok(()),
         }

@@ -6,6 +6,9 @@ pub const MAX_RANK: usize = 32;
 /// The most filters in a pipeline. The format's own limit.
 pub const MAX_FILTERS: usize = 32;
 
+/// The most parameters that a filter of the caller's own is given.
+pub const MAX_FILTER_PARAMETERS: usize = 256;
+
 /// How deep datatypes may nest.
 pub const MAX_DATATYPE_DEPTH: usize = 32;
 

@@ -2,24 +2,16 @@
 
 use core::marker::PhantomData;
 
-use h5wire::Reason;
-use h5wire::message::NumberType;
-
 use super::values::Elements;
 use crate::listing::{Progress, listing};
-use crate::number::convert;
+use crate::number::{Format, MAX_NUMBER_SIZE};
 use crate::{Attribute, Error, Number, Result, Source, Span};
 
-/// No number format that can be converted is wider.
-const MAX_NUMBER_SIZE: usize = 16;
-
 impl<'a, S: Source + ?Sized> Attribute<'a, S> {
-    /// The values of an integer, enumeration or float type, of either byte order, as `T`.
+    /// The values of an integer, enumeration or float type, as `T`. See [`Number`].
     pub fn numbers<T: Number>(&self) -> Result<Numbers<'a, T, S>, S> {
         let datatype = self.datatype()?;
-        let format = datatype.number().ok_or(datatype.body().error(Reason::WrongType))?;
-        let is_narrow = datatype.size() as u64 <= MAX_NUMBER_SIZE as u64;
-        datatype.body().ensure(is_narrow, Reason::NumberFormat, 0u8)?;
+        let format = Format::of(&datatype)?;
         let elements = Elements::new(self, &datatype)?;
         Ok(Numbers { elements, format, progress: Progress::START, item: PhantomData })
     }
@@ -33,7 +25,7 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
 /// The values of a numeric attribute. See [`Attribute::numbers`].
 pub struct Numbers<'a, T, S: ?Sized = [u8]> {
     elements: Elements<'a, S>,
-    format: NumberType,
+    format: Format,
     progress: Progress<Span<'a, S>>,
     item: PhantomData<T>,
 }
@@ -42,7 +34,7 @@ impl<T: Number, S: Source + ?Sized> Numbers<'_, T, S> {
     /// The next number. After a device error, the call can be repeated.
     pub fn try_next(&mut self) -> Result<Option<T>, S> {
         self.progress.step(&mut self.elements, Elements::next, |_, element| {
-            let number = convert(self.format, element.load(&mut [0; MAX_NUMBER_SIZE])?);
+            let number = self.format.one(element.load(&mut [0; MAX_NUMBER_SIZE])?);
             number.map_err(|reason| Error::Format(element.error(reason)))
         })
     }

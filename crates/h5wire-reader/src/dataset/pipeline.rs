@@ -104,9 +104,4 @@ impl<'a, S: Source + ?Sized> Pipeline<'a, S> {
     pub fn try_next(&mut self) -> Result<Option<Filter<'a, S>>, S> {
         self.progress.step(&mut self.left, |left| left.next(self.context), |_, filter| Ok(filter))
     }
-
-    /// The number of filters that are left.
-    pub(crate) fn remaining(&self) -> u8 {
-        self.left.count()
-    }
 }

@@ -10,6 +10,7 @@ pub(super) enum Detail {
     Plain,
     Found,
     Bits,
+    Filter,
     Needed,
     Pair,
 }
@@ -110,8 +111,8 @@ reasons! {
         HeapId "bad-heap-id" Found "expected the ID or offset of an object in the heap",
         HeapObject "bad-heap-object" Found "expected a heap object of the stated size, inside its block",
         ChunkKey "bad-chunk-key" Found "expected a data chunk that starts on the chunk grid",
-        ChunkSize "bad-chunk-size" Found "expected a data chunk that decodes to the size of the chunk shape",
-        FilterData "bad-filter-data" Found "the filter with this id cannot decode the data chunk",
+        ChunkSize "bad-chunk-size" Plain "expected a data chunk that decodes to the size of the chunk shape",
+        FilterData "bad-filter-data" Filter "a filter cannot decode the data chunk",
         Overlap "overlap" Found "the structure overlaps another, which starts at this byte",
         KeyOrder "bad-key-order" Plain "expected keys in ascending order, within their parent's range",
         NameHash "bad-name-hash" Pair "the hash in the index does not match what it points to",
@@ -126,7 +127,7 @@ reasons! {
         FilteredHeap "filtered-heap" Plain "a fractal heap with filters is not supported",
         CacheImage "cache-image" Plain "a metadata cache image is not supported",
         Driver "multi-file-driver" Plain "a file that is split over several files is not supported",
-        MissingFilter "missing-filter" Found "no filter with this id is available",
+        MissingFilter "missing-filter" Filter "the data needs a filter that is not available",
         VirtualData "virtual-data" Plain "reading a virtual dataset is not supported",
         ExternalData "external-data" Plain "the data is stored in other files, which are never opened",
         ExternalLink "external-link" Plain "the path leads through an external or user-defined link, which is never followed",
@@ -137,6 +138,7 @@ reasons! {
         DatatypeDepth "datatype-too-deep" Plain "datatypes nest deeper than the limit",
         SoftLinks "too-many-soft-links" Plain "the path leads through more soft links than the limit",
         HeaderChunks "header-too-tangled" Plain "the header's continuation chunks branch more than the limit",
+        FilterParameters "too-many-filter-parameters" Plain "the filter has more parameters than the limit",
         TooLarge "too-large" Plain "the size is more than this machine can address",
     }
     BufferTooSmall {

@@ -33,10 +33,26 @@ impl FilterId {
     /// Values scaled and stored in few bits.
     pub const SCALE_OFFSET: Self = Self(6);
 
-    /// The name of a filter that is part of libhdf5. Files name the others themselves.
+    /// The name of a filter that is part of libhdf5, or of a common plug-in. Files name the others
+    /// themselves.
     pub fn name(self) -> Option<&'static str> {
-        let names = ["deflate", "shuffle", "fletcher32", "szip", "nbit", "scaleoffset"];
-        names.get(usize::from(self.0).checked_sub(1)?).copied()
+        Some(match self.0 {
+            1 => "deflate",
+            2 => "shuffle",
+            3 => "fletcher32",
+            4 => "szip",
+            5 => "nbit",
+            6 => "scaleoffset",
+            307 => "bzip2",
+            32000 => "lzf",
+            32001 => "blosc",
+            32004 => "lz4",
+            32008 => "bitshuffle",
+            32013 => "zfp",
+            32015 => "zstd",
+            32026 => "blosc2",
+            _ => return None,
+        })
     }
 }
 

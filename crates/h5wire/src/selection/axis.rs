@@ -33,6 +33,18 @@ impl Axis {
         Self::new(range.start, 1, 1, range.end.saturating_sub(range.start))
     }
 
+    /// One coordinate.
+    pub const fn index(index: u64) -> Self {
+        Self::new(index, 1, 1, 1)
+    }
+
+    /// Every `step`th coordinate in `range`, as NumPy's `start:stop:step`. A selection refuses a
+    /// step of 0.
+    pub const fn stepped(range: Range<u64>, step: u64) -> Self {
+        let len = range.end.saturating_sub(range.start);
+        Self::new(range.start, step, if step == 0 { 2 } else { len.div_ceil(step) }, 1)
+    }
+
     /// The first coordinate.
     pub fn start(self) -> u64 {
         self.start
@@ -105,6 +117,7 @@ impl<'a> Axes<'a> {
     }
 
     /// The axis of dimension `dim`.
+    #[inline]
     pub fn get(self, dim: usize) -> Option<Axis> {
         let fields = match self.0 {
             Source::Given(axes) => return axes.get(dim).copied(),

@@ -142,6 +142,7 @@ impl Lattice<'_> {
     }
 
     /// A dimension that does not exist has the one coordinate 0.
+    #[inline]
     pub fn comb(&self, dim: usize) -> Comb {
         let comb = match self {
             Self::Whole(dims) => dims.get(dim).map(|len| Comb::solid(0, len)),

@@ -79,14 +79,15 @@ impl<'a> SelectionRef<'a> {
     }
 
     /// The shape of a selection inside an extent whose elements all have an index.
-    #[doc(hidden)]
-    pub fn shape_within(&self, dims: Coords<'a>) -> Result<Shape<'a>> {
+    pub(super) fn shape_within(&self, dims: Coords<'a>) -> Result<Shape<'a>> {
         self.check_within(dims)?;
         volume(dims).ok_or(self.error(Reason::Overflow))?;
         self.shape(dims)
     }
 
-    pub(super) fn shape(&self, dims: Coords<'a>) -> Result<Shape<'a>> {
+    /// The shape of a bounded selection. `dims` is the extent that "all" stands for.
+    #[doc(hidden)]
+    pub fn shape(&self, dims: Coords<'a>) -> Result<Shape<'a>> {
         Ok(match self.form {
             Form::None => Shape::Empty,
             Form::All if dims.len() > MAX_RANK => {

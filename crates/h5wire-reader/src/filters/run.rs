@@ -1,0 +1,151 @@
+//! Takes a data chunk through its filters, from one half of the scratch to the other.
+
+use h5wire::Reason;
+use h5wire::limits::MAX_FILTER_PARAMETERS;
+use h5wire::message::FilterId;
+
+use super::steps::{Step, Steps};
+use super::{Codec, Decoder, fletcher32, unshuffle};
+use crate::read::data::{Bytes, Data};
+use crate::read::range;
+use crate::{DataChunk, Dataset, Filter, Result, Source};
+
+/// Where a chunk's bytes are, after some or all of the steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Decoded {
+    /// Their place in the scratch; `None` while they are still the front of the stored bytes.
+    at: Option<u64>,
+    len: u64,
+    /// The element size of a shuffle that is left to undo.
+    shuffle: Option<u32>,
+}
+
+impl Decoded {
+    fn bytes<'b, S: Source + ?Sized>(
+        &self,
+        stored: Bytes<'b, S>,
+        scratch: &'b [u8],
+    ) -> Bytes<'b, S> {
+        match self.at {
+            Some(at) => Bytes::Memory(scratch.get(range(at, self.len)).unwrap_or_default()),
+            None => stored.up_to(self.len),
+        }
+    }
+}
+
+impl Decoder<'_> {
+    /// The elements of the chunk that was decoded last.
+    pub(crate) fn data<'b, S: Source + ?Sized>(
+        &'b self,
+        decoded: &Decoded,
+        stored: Bytes<'b, S>,
+    ) -> Data<'b, S> {
+        match (decoded.bytes(stored, self.scratch), decoded.shuffle) {
+            (Bytes::Memory(bytes), Some(size)) => Data::Shuffled(bytes, size as usize),
+            (bytes, _) => Data::Plain(bytes),
+        }
+    }
+
+    #[inline(never)]
+    pub(crate) fn decode<S: Source + ?Sized>(
+        &mut self,
+        dataset: &Dataset<'_, S>,
+        chunk: DataChunk<'_, S>,
+        stored: Bytes<'_, S>,
+    ) -> Result<Decoded, S> {
+        let (steps, span) = (Steps::of(dataset, chunk.skipped_filters())?, chunk.span());
+        if let Some(step) = steps.list.iter().find(|step| !self.supports(step.id)) {
+            let place = filter_of(dataset, step)?.place();
+            return Err(place.error(Reason::MissingFilter).with(step.id.0).into());
+        }
+        let check_size = |len: u64, count| {
+            let (size, is_exact) = steps.size_after(count);
+            span.ensure(len == size || !is_exact, Reason::ChunkSize, len)
+        };
+        let inflates = self.inflates();
+        let (buffer_size, buffers) = steps.buffers(inflates);
+        let too_small = |loaded: u64| {
+            let second = if buffers > 1 { buffer_size } else { 0 };
+            span.error(Reason::BufferTooSmall).with(loaded.max(buffer_size).saturating_add(second))
+        };
+        let mut now = Decoded { at: None, len: stored.len(), shuffle: None };
+        check_size(now.len, steps.list.len())?;
+
+        for (index, step) in steps.list.iter().enumerate().rev() {
+            if step.id == FilterId::FLETCHER32 {
+                let verifies = dataset.file.context().verifies_checksums();
+                now.len = fletcher32::strip(now.bytes(stored, self.scratch), span, verifies)?;
+                continue;
+            }
+            let is_streamed = step.id == FilterId::DEFLATE && inflates;
+            if let (None, Bytes::Device(_), false) = (now.at, stored, is_streamed) {
+                let buffer = self.scratch.get_mut(range(0, now.len));
+                stored.fetch(0, buffer.ok_or(too_small(now.len))?)?;
+                now.at = Some(0);
+            }
+            if step.id == FilterId::SHUFFLE && index == 0 {
+                now.shuffle = Some(step.element_size);
+                break;
+            }
+
+            let (room, _) = steps.size_after(index);
+            let at = if now.at == Some(0) { now.len.max(buffer_size) } else { 0 };
+            let end = at.saturating_add(room);
+            let halves = self.scratch.split_at_mut_checked(range(0, end).end);
+            let (front, back) = halves.ok_or(too_small(at))?;
+            let (front, output) = front.split_at_mut_checked(range(0, at).end).unwrap_or_default();
+            let input = match now.at {
+                Some(1..) => {
+                    Decoded { at: now.at.map(|at| at.wrapping_sub(end)), ..now }.bytes(stored, back)
+                }
+                _ => now.bytes(stored, front),
+            };
+            let len = match (step.id, input) {
+                (FilterId::SHUFFLE, Bytes::Memory(input)) => {
+                    let output = output.get_mut(..input.len());
+                    let output = output.ok_or(span.error(Reason::ChunkSize).with(now.len))?;
+                    unshuffle(input, step.element_size as usize, 0, output);
+                    Some(input.len())
+                }
+                #[cfg(feature = "inflate")]
+                (FilterId::DEFLATE, _) if let Some(inflater) = &mut self.inflater => {
+                    inflater.inflate(input, span, output)?
+                }
+                (_, Bytes::Memory(input)) if let Some(codec) = &mut self.codec => {
+                    by_codec(*codec, filter_of(dataset, step)?, input, output)?
+                }
+                _ => None,
+            };
+            let len = len.ok_or(span.error(Reason::FilterData).with(step.id.0))? as u64;
+            now = Decoded { at: Some(at), len, shuffle: None };
+            check_size(len, index)?;
+        }
+        Ok(now)
+    }
+}
+
+fn filter_of<'a, S: Source + ?Sized>(
+    dataset: &Dataset<'a, S>,
+    step: &Step,
+) -> Result<Filter<'a, S>, S> {
+    let (mut filters, mut filter) = (dataset.filters(), None);
+    for _ in 0..=step.place {
+        filter = filters.try_next()?;
+    }
+    Ok(filter.ok_or(dataset.layout.error(Reason::MissingFilter).with(step.id.0))?)
+}
+
+/// Kept apart, so that only those who have a codec need the stack for its parameters.
+#[inline(never)]
+fn by_codec<S: Source + ?Sized>(
+    codec: &mut dyn Codec,
+    filter: Filter<'_, S>,
+    input: &[u8],
+    output: &mut [u8],
+) -> Result<Option<usize>, S> {
+    let mut parameters = heapless::Vec::<u32, MAX_FILTER_PARAMETERS>::new();
+    while let Some(value) = filter.value(parameters.len())? {
+        parameters.push(value).map_err(|_| filter.place().error(Reason::FilterParameters))?;
+    }
+    Ok(codec.decode(filter.id(), &parameters, input, output).filter(|&len| len <= output.len()))
+}

@@ -1,0 +1,153 @@
+//! Any selection as a list of blocks, beside the grid that it is read from.
+//!
+//! A block has a *side* in each dimension. A regular hyperslab is one block whose sides have gaps,
+//! and a point is a block of one element. Sorted blocks form a tree: the *group* of a block in a
+//! dimension is the blocks around it that have the same sides up to and in that dimension.
+
+use h5wire::internal::checked;
+use h5wire::selection::{Comb, SelectionRef, Shape};
+use h5wire::{Coords, Reason};
+
+use crate::error::Checks;
+use crate::{Dataset, Source};
+
+/// Sorting blocks by chunk takes a pass over a slab's blocks for each chunk. A longer list than
+/// this is read a row at a time instead, unless that would decode chunks again.
+const SHORT_LIST: usize = 64;
+
+/// A pass over one point costs about as much as decoding this many bytes.
+const BYTES_PER_POINT: u64 = 16;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Blocks<'a> {
+    shape: Shape<'a>,
+    /// The size of a cell in each dimension.
+    cell_shape: &'a [u64],
+    pub(super) count: usize,
+    /// A scalar is read as one element in one dimension.
+    pub(super) rank: usize,
+    pub(crate) element_count: u64,
+    /// For points, how many are sorted by chunk at a time.
+    pub(super) point_batch: Option<u64>,
+    pub(super) is_read_by_rows: bool,
+}
+
+impl<'a> Blocks<'a> {
+    pub(crate) fn new<S: Source + ?Sized>(
+        dataset: &'a Dataset<'a, S>,
+        selection: SelectionRef<'a>,
+    ) -> Checks<Self> {
+        let (dims, grid) = (dataset.shape(), &dataset.grid);
+        selection.check_extent(dims)?;
+        let (shape, element_count) = match dataset.element_count() {
+            Some(0) => (Shape::Empty, 0),
+            _ => (selection.shape(Coords::from(dims))?, selection.element_count(dims)?),
+        };
+        let size = checked(element_count) * dataset.datatype().size();
+        dataset.layout.ensure(size.get().is_some(), Reason::TooLarge, 0u8)?;
+        let batch = if grid.is_filtered { grid.chunk_size / BYTES_PER_POINT } else { 0 };
+        let (count, point_batch) = match shape {
+            Shape::Empty => (0, None),
+            Shape::Lattice(_) => (1, None),
+            Shape::Points(points) => (points.len(), Some(batch.max(1))),
+            Shape::Sorted(blocks) => (blocks.len(), None),
+        };
+        let chunk_shape = dataset.chunk_shape();
+        Ok(Self {
+            shape,
+            cell_shape: chunk_shape.unwrap_or(dims),
+            count,
+            rank: dims.len().max(1),
+            element_count,
+            point_batch,
+            is_read_by_rows: count > SHORT_LIST && chunk_shape.is_some() && !grid.is_filtered,
+        })
+    }
+
+    #[inline]
+    pub(super) fn last_dim(&self) -> usize {
+        self.rank.wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(super) fn cell_size(&self, dim: usize) -> u64 {
+        self.cell_shape.get(dim).copied().unwrap_or(1)
+    }
+
+    /// The cell that holds `coordinate`.
+    #[inline]
+    pub(super) fn cell_of(&self, dim: usize, coordinate: u64) -> u64 {
+        coordinate.checked_div(self.cell_size(dim)).unwrap_or(0)
+    }
+
+    /// A cell's first coordinate, and the one behind its last.
+    #[inline]
+    pub(super) fn reach(&self, dim: usize, cell: u64) -> (u64, u64) {
+        let start = cell.wrapping_mul(self.cell_size(dim));
+        (start, start.saturating_add(self.cell_size(dim)))
+    }
+
+    #[inline]
+    pub(super) fn side(&self, block: usize, dim: usize) -> Comb {
+        match &self.shape {
+            Shape::Lattice(lattice) => lattice.comb(dim),
+            _ => {
+                let (first, last) = self.listed_side(block, dim).unwrap_or_default();
+                Comb::solid(first, last.wrapping_sub(first).wrapping_add(1))
+            }
+        }
+    }
+
+    fn listed_side(&self, block: usize, dim: usize) -> Option<(u64, u64)> {
+        let at = |corner: usize| corner.wrapping_mul(self.rank).wrapping_add(dim);
+        match self.shape {
+            Shape::Points(points) => points.coordinates().get(at(block)).map(|at| (at, at)),
+            Shape::Sorted(blocks) => {
+                let corners = blocks.coordinates();
+                corners.get(at(block << 1)).zip(corners.get(at(block << 1 | 1)))
+            }
+            Shape::Empty | Shape::Lattice(_) => None,
+        }
+    }
+
+    /// The first dimension in which a block differs from the next one, if there is a next.
+    #[inline]
+    pub(super) fn fork(&self, block: usize) -> Option<usize> {
+        let next = Some(block.wrapping_add(1)).filter(|&next| next < self.count)?;
+        (0..self.rank).find(|&dim| self.listed_side(block, dim) != self.listed_side(next, dim))
+    }
+
+    /// For the group that starts at `block`: the elements at each coordinate of its side in `dim`,
+    /// and the block behind the group.
+    #[inline]
+    pub(super) fn group(&self, mut block: usize, dim: usize) -> (u64, usize) {
+        let mut pitch = 0u64;
+        loop {
+            let sides = (dim.wrapping_add(1)..self.rank).map(|dim| self.side(block, dim).len);
+            pitch = pitch.wrapping_add(sides.fold(1, u64::wrapping_mul));
+            let is_last = self.fork(block) <= Some(dim);
+            block = block.wrapping_add(1);
+            if is_last {
+                return (pitch, block);
+            }
+        }
+    }
+
+    /// The first block of the group that `block` is in.
+    pub(super) fn group_start(&self, block: usize, dim: usize) -> usize {
+        let before = (0..block).rfind(|&before| self.fork(before) <= Some(dim));
+        before.map_or(0, |before| before.wrapping_add(1))
+    }
+
+    /// No slab has more elements. `dims` is the extent.
+    pub(crate) fn largest_slab(&self, dims: &[u64]) -> u64 {
+        let sides = dims.iter().enumerate().map(|(dim, &size)| match &self.shape {
+            Shape::Lattice(lattice) => (lattice.comb(dim).len, self.cell_size(dim)),
+            _ => (size, self.cell_size(dim)),
+        });
+        let mut thick = sides.skip_while(|&(len, cell)| len.min(cell) == 1);
+        let rows = thick.next().map_or(1, |(len, cell)| len.min(cell));
+        let slab = thick.fold(rows, |slab, (len, _)| slab.saturating_mul(len));
+        self.point_batch.unwrap_or(slab).min(self.element_count)
+    }
+}

@@ -1,0 +1,7 @@
+//! Reading selections: against libhdf5's values, against brute force, and from bad input.
+#![allow(clippy::arithmetic_side_effects, clippy::cast_possible_truncation)]
+#![allow(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
+
+mod common;
+mod expected;
+mod properties;
