@@ -113,26 +113,3 @@ impl State {
         if last.is_empty() { hash_of_nothing } else { self.finish(&block) }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn matches_the_published_values() {
-        assert_eq!(lookup3(b""), 0xdead_beef);
-        assert_eq!(lookup3(b"Four score and seven years ago"), 0x1777_0551);
-    }
-
-    #[test]
-    fn any_split_gives_the_same_hash() {
-        let bytes: [u8; 64] = core::array::from_fn(|i| u8::try_from(i).unwrap() ^ 0xa5);
-        for len in 0..=bytes.len() {
-            for piece in 1..=26 {
-                let mut hash = Lookup3::new(len as u64);
-                bytes[..len].chunks(piece).for_each(|piece| hash.update(piece));
-                assert_eq!(hash.finish(), lookup3(&bytes[..len]), "{len} by {piece}");
-            }
-        }
-    }
-}

@@ -89,7 +89,7 @@ pub(super) fn head(start: &[u8]) -> Parsed<'_, DatatypeHead> {
     let bad_bits = || wire::fault(start, Reason::Flags, head.bits);
     let (rest, atom) = match head.class {
         DatatypeClass::INTEGER | DatatypeClass::BITFIELD => integer(input, head)?,
-        DatatypeClass::FLOAT => float(input, head)?,
+        DatatypeClass::FLOAT => float(input, start, head)?,
         DatatypeClass::TIME => {
             let (rest, precision) = le_u16(input)?;
             let (order, is_signed) = (order(b0), false);
@@ -150,7 +150,7 @@ fn integer(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
 }
 
 #[inline]
-fn float(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
+fn float<'a>(input: &'a [u8], start: &[u8], head: DatatypeHead) -> Parsed<'a, Atom> {
     let (at_fields, (bit_offset, precision)) = offset_and_precision(input, head)?;
     let (rest, (fields, exponent_bias)) = (wire::array, le_u32).parse(at_fields)?;
     let [exponent_position, exponent_bits, mantissa_position, mantissa_bits] = fields;
@@ -160,7 +160,7 @@ fn float(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
     let is_vax = head.version >= 3 && bits & VAX_ORDER != 0;
     let is_known =
         normalization.0 <= Normalization::IMPLIED.0 && (!is_vax || bits & BIG_ENDIAN != 0);
-    ensure(is_known, input, Reason::Flags, head.bits)?;
+    ensure(is_known, start, Reason::Flags, head.bits)?;
 
     let [sign, exponent, mantissa] = [
         (sign_position, 1),

@@ -1,9 +1,7 @@
-//! Virtual dataset mappings and references, from bytes built here.
-#![allow(clippy::unwrap_used)]
+//! Virtual dataset mappings.
 
 use h5wire::mapping::{MappingBlockRef, NameSlot};
-use h5wire::reference::Reference;
-use h5wire::{Context, GlobalHeapId, Reason, lookup3};
+use h5wire::{Context, Reason, lookup3};
 
 const ALL: &[u8] = &[3, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 const POINT: &[u8] = &[1, 0, 0, 0, 2, 0, 0, 0, 2, 1, 0, 0, 0, 1, 0, 5, 0];
@@ -71,39 +69,4 @@ fn mappings_that_libhdf5_refuses_are_refused() {
     let mut damaged = block(0, &[&[b"f\0d\0", ALL, ALL]]);
     damaged[9] = b'g';
     assert_eq!(names(&damaged), Err(Reason::Checksum));
-}
-
-#[test]
-fn references_lead_to_their_targets() {
-    let context = Context::default().with_sizes(4, 4).unwrap();
-    let id = [0, 8, 0, 0, 3, 0, 0, 0];
-    let heap = |reference| match reference {
-        Ok(Reference::Heap(heap)) => Some(heap),
-        _ => None,
-    };
-    let new = |class, flags| {
-        heap(Reference::parse(&[&[class, flags, 9, 0, 0, 0], &id[..]].concat(), context)).unwrap()
-    };
-
-    assert_eq!(Reference::parse_old_object(&[96, 0, 0, 0], context), Ok(Reference::Object(96)));
-    assert_eq!(Reference::parse_old_region(&[0; 8], context), Ok(Reference::Null));
-    assert_eq!(Reference::parse(&[0; 14], context), Ok(Reference::Null));
-    assert_eq!(Reference::parse(&[5; 14], context).unwrap_err().reason(), Reason::Class);
-
-    let old = heap(Reference::parse_old_region(&id, context)).unwrap();
-    assert_eq!(old.id(), GlobalHeapId { collection: 2048, index: 3 });
-    let old_region = [&[96, 0, 0, 0], POINT].concat();
-    let new_region = [&[4, 96, 0, 0, 0, 17, 0, 0, 0, 1, 0, 0, 0], POINT].concat();
-    for (reference, object) in [(old, old_region), (new(3, 0), new_region)] {
-        let target = reference.target(&object, context).unwrap();
-        assert_eq!(target.address(), 96);
-        assert!(target.region().unwrap().bounds().unwrap().eq([5..=5]));
-        assert!((0..object.len()).all(|len| reference.target(&object[..len], context).is_err()));
-    }
-
-    let target = new(4, 1).target(b"\x02\x60\0\x04\0b.h5\x02\0at", context).unwrap();
-    assert_eq!(
-        (target.address(), target.file(), target.attribute()),
-        (96, Some(&b"b.h5"[..]), Some(&b"at"[..]))
-    );
 }

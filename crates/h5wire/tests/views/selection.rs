@@ -1,5 +1,4 @@
 //! Selection views: one test for each kind of fault, and the cases that must take no time.
-#![allow(clippy::unwrap_used)]
 
 use h5wire::selection::{Axis, Form, Run, SelectionRef};
 use h5wire::{Context, Reason};
