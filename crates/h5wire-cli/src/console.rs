@@ -52,3 +52,11 @@ impl Console {
 pub fn is_closed_pipe(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::BrokenPipe
 }
+
+/// Splits off a failure to print, which ends the command, from one to read, which need not.
+pub fn unless_printing<T>(outcome: Result<T>) -> Result<Result<T>> {
+    match outcome {
+        Err(error) if error.is::<io::Error>() => Err(error),
+        other => Ok(other),
+    }
+}

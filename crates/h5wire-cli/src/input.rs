@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use h5wire::Reason;
-use h5wire_reader::{FileSource, LinkTarget, ObjectKind, Source};
+use h5wire_reader::{FileSource, ObjectKind, Source};
 
 use crate::status::{self, Status};
 use crate::text::{Escaped, Quoted, file_name};
@@ -15,6 +15,9 @@ use crate::typed;
 pub type File<'a> = h5wire_reader::File<'a, FileSource>;
 pub type Object<'a> = h5wire_reader::Object<'a, FileSource>;
 pub type Span<'a> = h5wire_reader::Span<'a, FileSource>;
+pub type LinkTarget<'a> = h5wire_reader::LinkTarget<'a, FileSource>;
+pub type Attribute<'a> = h5wire_reader::Attribute<'a, FileSource>;
+pub type Dataset<'a> = h5wire_reader::Dataset<'a, FileSource>;
 pub type ReadError = h5wire_reader::Error<io::Error>;
 
 pub fn source(path: &Path) -> Result<FileSource> {
@@ -146,7 +149,7 @@ pub fn kind_name(object: &Object<'_>) -> &'static str {
 }
 
 /// Where a link leads, for people.
-pub fn link_text(target: LinkTarget<'_, FileSource>) -> Result<String> {
+pub fn link_text(target: LinkTarget<'_>) -> Result<String> {
     Ok(match target {
         LinkTarget::Hard(address) => format!("hard link to @{address}"),
         LinkTarget::Soft(path) => format!("soft link to {}", Escaped(&path.to_vec()?)),

@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use serde_json::Serializer;
 use serde_json::ser::Formatter;
+use serde_json::{Serializer, Value, json};
+
+use crate::status;
 
 /// Also escapes the control characters above U+007E, which JSON allows and terminals act on.
 struct TerminalSafe;
@@ -31,4 +33,14 @@ pub fn write(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Res
 pub fn line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     write(out, value)?;
     writeln!(out)
+}
+
+/// An error, with its code and offset if the file is at fault.
+pub fn error(error: &anyhow::Error) -> Value {
+    let fault = status::fault(error);
+    json!({
+        "code": fault.map(|fault| fault.reason().code()),
+        "offset": fault.map(h5wire::Error::offset),
+        "message": format!("{error:#}"),
+    })
 }

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use h5wire::message::{DataspaceKind, DataspaceRef, FilterRef, MessageBody, MessageKind};
-use h5wire_reader::{FileSource, LinkTarget, ObjectKind};
+use h5wire_reader::ObjectKind;
 
 use crate::console::Console;
-use crate::input::{self, File, Found, Object, kind_name, link_text, path_text, room};
+use crate::input::{self, File, Found, LinkTarget, Object, kind_name, link_text, path_text, room};
 use crate::text::Escaped;
 use crate::walk::Walk;
 
@@ -66,7 +66,7 @@ struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    fn print(&mut self, console: &mut Console, target: LinkTarget<'a, FileSource>) -> Result<()> {
+    fn print(&mut self, console: &mut Console, target: LinkTarget<'a>) -> Result<()> {
         self.line.clear();
         write!(self.line, "{}", Escaped(self.walk.path()))?;
         self.line += PATH_COLUMN.get(self.line.chars().count()..).unwrap_or_default();
@@ -79,7 +79,7 @@ impl<'a> Listing<'a> {
         Ok(())
     }
 
-    fn describe(&mut self, target: LinkTarget<'a, FileSource>) -> Result<()> {
+    fn describe(&mut self, target: LinkTarget<'a>) -> Result<()> {
         let LinkTarget::Hard(address) = target else {
             return Ok(write!(self.line, "  {}", link_text(target)?)?);
         };

@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 
 /// A whole number in decimal or, behind `0x`, in hexadecimal. One too large for `i128` is cut to it.
 pub fn signed(typed: &str) -> Result<i128, String> {
-    let text = typed.replace(['_', ',', ' '], "").trim().to_lowercase();
+    let text = typed.trim().replace('_', "").to_lowercase();
     let is_hex = text.trim_start_matches(['-', '+']).starts_with("0x");
     let parsed =
         if is_hex { i128::from_str_radix(&text.replacen("0x", "", 1), 16) } else { text.parse() };
@@ -36,8 +36,8 @@ mod tests {
     #[test]
     fn numbers_and_sizes_tolerate_what_people_type() {
         assert_eq!(signed(" -0X1f "), Ok(-31));
-        assert_eq!(unsigned("1_000,000"), Ok(1_000_000));
-        assert!(unsigned("-1").is_err() && unsigned("1.5").is_err() && unsigned("").is_err());
+        assert_eq!(unsigned("1_000_000"), Ok(1_000_000));
+        assert!(unsigned("-1").is_err() && unsigned("1.5").is_err() && unsigned("1 2").is_err());
         assert_eq!(size("4GiB"), Ok(4 << 30));
         assert_eq!(size(" 1.5 mb"), Ok(1_500_000));
         assert_eq!(size("0x100"), Ok(256));
