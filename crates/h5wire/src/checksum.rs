@@ -22,6 +22,13 @@ pub fn lookup3(bytes: &[u8]) -> u32 {
 }
 
 /// [`lookup3`] over bytes that arrive in pieces. The hash is seeded with the total length.
+///
+/// ```
+/// let mut hash = h5wire::Lookup3::new(10);
+/// hash.update(b"Four ");
+/// hash.update(b"score");
+/// assert_eq!(hash.finish(), h5wire::lookup3(b"Four score"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Lookup3 {
     state: State,

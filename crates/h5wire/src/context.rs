@@ -6,6 +6,16 @@ use crate::{Error, Reason, Result, Structure};
 ///
 /// A superblock gives the context of its file. The default has 8-byte addresses and lengths,
 /// verifies checksums, and counts offsets from the start of the bytes.
+///
+/// ```
+/// use h5wire::{Context, message::Continuation};
+///
+/// let context = Context::default().with_sizes(4, 2)?.at(1000);
+/// let next = Continuation::parse(&[96, 0, 0, 0, 40, 0], context)?;
+/// assert_eq!((next.address, next.length), (96, 40));
+/// assert_eq!(Continuation::parse(&[96, 0, 0, 0], context).unwrap_err().offset(), 1004);
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Context {
     offset: u64,

@@ -16,6 +16,18 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What went wrong, in which structure, and at which byte. It prints as a sentence, and
 /// with `{:#}` as the part of it that says what went wrong.
+///
+/// ```
+/// use h5wire::{Context, ErrorKind, message::DataspaceRef};
+///
+/// let error = DataspaceRef::parse(&[2, 40, 0, 1], Context::default().at(800)).unwrap_err();
+/// assert_eq!((error.kind(), error.reason().code()), (ErrorKind::Malformed, "bad-rank"));
+/// assert_eq!(
+///     error.to_string(),
+///     "dataspace message at byte 801: expected a rank from 1 to 32 (found 40)"
+/// );
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(Rust, packed(4))]
 pub struct Error {

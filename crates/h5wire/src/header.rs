@@ -3,21 +3,18 @@
 //! A header is a first header chunk behind a prefix, and any number of continuation chunks that
 //! its messages point to. Parsing a header chunk checks every message's envelope, and no body.
 //!
+//! The [crate's example](crate) walks a whole header.
+//!
 //! ```
-//! use h5wire::{Superblock, header::ObjectHeaderRef};
+//! use h5wire::{Context, header::ObjectHeaderRef, message::MessageKind};
 //!
-//! # let file = include_bytes!("../../../fixtures/example.h5");
-//! let superblock = Superblock::find(file, Default::default())?;
-//! let context = superblock.context();
-//! let from = |address| file.get(context.offset_of(address)? as usize..);
+//! let mut bytes = b"OHDR\x02\0\x09\x0d\x05\0\0note\0".to_vec();
+//! bytes.extend(h5wire::lookup3(&bytes).to_le_bytes());
 //!
-//! let root = superblock.root_address();
-//! let header = ObjectHeaderRef::parse(from(root).unwrap(), context.at(root))?;
-//! for chunk in header.chunks(file.len() as u64, |next| from(next.address)) {
-//!     for message in chunk?.messages() {
-//!         println!("{}: {:?}", message.offset(), message.parse()?);
-//!     }
-//! }
+//! let header = ObjectHeaderRef::parse(&bytes, Context::default())?;
+//! let message = header.first_chunk().messages().next().unwrap();
+//! assert_eq!((header.prefix().version(), message.kind()), (2, MessageKind::COMMENT));
+//! assert_eq!((message.offset(), message.body()), (11, &b"note\0"[..]));
 //! # Ok::<(), h5wire::Error>(())
 //! ```
 

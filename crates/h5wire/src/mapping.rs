@@ -17,14 +17,17 @@ const CHECKSUM_SIZE: usize = 4;
 /// The list of a virtual dataset's mappings.
 ///
 /// ```
-/// # use h5wire::{Context, mapping::{MappingBlockRef, NameSlot}};
-/// # fn list(heap_object: &[u8], context: Context) -> h5wire::Result<()> {
-/// let block = MappingBlockRef::parse(heap_object, context)?;
+/// use h5wire::mapping::{MappingBlockRef, NameSlot};
+///
+/// # let all = [3, 1, 0, 0].map(u32::to_le_bytes).concat();
+/// # let mut heap_object = [&[0, 1, 0, 0, 0, 0, 0, 0, 0][..], b"a.h5\0/data\0", &all, &all].concat();
+/// # heap_object.extend(h5wire::lookup3(&heap_object).to_le_bytes());
+/// let block = MappingBlockRef::parse(&heap_object, Default::default())?;
 /// let mut names = [NameSlot::default(); 16];
-/// for mapping in block.entries(&mut names)? {
-///     println!("{}", mapping.dataset().escape_ascii());
-/// }
-/// # Ok(()) }
+/// let mapping = block.entries(&mut names)?.next().unwrap();
+/// assert_eq!(mapping.file(), b"a.h5");
+/// assert_eq!(mapping.dataset(), b"/data");
+/// # Ok::<(), h5wire::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct MappingBlockRef<'a> {

@@ -14,6 +14,18 @@ const SHARED_DATATYPE: u8 = 0x01;
 const SHARED_DATASPACE: u8 = 0x02;
 
 /// An attribute message, of version 1 to 3: section IV.A.2.m of the specification.
+///
+/// ```
+/// use h5wire::message::AttributeRef;
+///
+/// let head = [2, 0, 6, 0, 8, 0, 4, 0];
+/// let (string_type, scalar) = ([0x13, 1, 0, 0, 6, 0, 0, 0], [2, 0, 0, 0]);
+/// let body = [&head[..], b"units\0", &string_type, &scalar, b"kelvin"].concat();
+/// let attribute = AttributeRef::parse(&body, Default::default())?;
+/// assert_eq!(attribute.name(), b"units");
+/// assert_eq!(attribute.data(), b"kelvin");
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct AttributeRef<'a> {
     pointer_versions: [u8; 2],

@@ -66,6 +66,16 @@ impl<'a> MessageRef<'a> {
 }
 
 /// The typed view of a message's body.
+///
+/// ```
+/// use h5wire::Context;
+/// use h5wire::message::{MessageBody, MessageFlags, MessageKind};
+///
+/// let (kind, flags) = (MessageKind::COMMENT, MessageFlags::default());
+/// let body = MessageBody::parse(kind, flags, b"calibrated\0", Context::default())?;
+/// assert!(matches!(body, MessageBody::Comment(b"calibrated")));
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum MessageBody<'a> {

@@ -23,6 +23,16 @@ pub enum DataspaceKind {
 }
 
 /// A dataspace message, of version 1 or 2: section IV.A.2.b of the specification.
+///
+/// ```
+/// use h5wire::{Context, message::DataspaceRef};
+///
+/// let body = [2, 2, 1, 1, 3, 0, 4, 0, 0xff, 0xff, 4, 0];
+/// let dataspace = DataspaceRef::parse(&body, Context::default().with_sizes(8, 2)?)?;
+/// assert_eq!(dataspace.dims(), [3, 4]);
+/// assert!(dataspace.max_dims().eq([None, Some(4)]));
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct DataspaceRef<'a> {
     version: u8,

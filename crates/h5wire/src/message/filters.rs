@@ -57,6 +57,15 @@ impl FilterId {
 }
 
 /// A filter pipeline message, of version 1 or 2: section IV.A.2.l of the specification.
+///
+/// ```
+/// use h5wire::message::{FilterId, FilterPipelineRef};
+///
+/// let body = [2, 1, 1, 0, 1, 0, 1, 0, 6, 0, 0, 0];
+/// let filter = FilterPipelineRef::parse(&body, Default::default())?.filters().next().unwrap();
+/// assert_eq!((filter.id(), filter.values().get(0)), (FilterId::DEFLATE, Some(6)));
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct FilterPipelineRef<'a> {
     head: PipelineHead,

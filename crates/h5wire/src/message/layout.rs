@@ -23,6 +23,18 @@ const FILTERED_SINGLE_CHUNK: u8 = 0x02;
 const OLD_DIM_WIDTH: u8 = 4;
 
 /// A layout message, of version 1 to 5: section IV.A.2.i of the specification.
+///
+/// ```
+/// use h5wire::message::{LayoutRef, StorageRef};
+///
+/// let body = [4, 2, 0, 3, 1, 16, 32, 4, 3, 10, 0, 8, 0, 0, 0, 0, 0, 0];
+/// let StorageRef::Chunked(chunked) = LayoutRef::parse(&body, Default::default())?.storage() else {
+///     panic!("not chunked")
+/// };
+/// assert!(chunked.dims().eq([16, 32]));
+/// assert_eq!((chunked.element_size(), chunked.address()), (4, Some(2048)));
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct LayoutRef<'a> {
     version: u8,

@@ -43,6 +43,15 @@ pub enum LinkTargetRef<'a> {
 }
 
 /// A link message: section IV.A.2.g of the specification.
+///
+/// ```
+/// use h5wire::message::{LinkRef, LinkTargetRef};
+///
+/// let link = LinkRef::parse(b"\x01\x08\x01\x06latest\x04\0/run", Default::default())?;
+/// assert_eq!(link.name(), b"latest");
+/// assert_eq!(link.target(), LinkTargetRef::Soft(b"/run"));
+/// # Ok::<(), h5wire::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct LinkRef<'a> {
     flags: u8,
