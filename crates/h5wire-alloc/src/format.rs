@@ -28,6 +28,12 @@ impl FormatContext {
     pub const fn default_v3() -> Self {
         Self { sizeof_addr: 8, sizeof_size: 8 }
     }
+
+    /// Bytes in the body of a continuation message.
+    #[inline]
+    pub(crate) fn continuation_size(self) -> usize {
+        usize::from(self.sizeof_addr).wrapping_add(self.sizeof_size.into())
+    }
 }
 
 impl Default for FormatContext {

@@ -1,5 +1,6 @@
 //! The owned object header.
 
+mod chunk_writer;
 mod encode;
 mod measure;
 mod plan;

@@ -89,7 +89,7 @@ impl Writer {
 }
 
 #[cold]
-fn too_wide(what: &str, width: u8) -> FormatError {
+pub(crate) fn too_wide(what: &str, width: u8) -> FormatError {
     FormatError::unsupported(format_args!("{what} does not fit its field of {width} bytes"))
 }
 

@@ -1,8 +1,9 @@
 //! Checks that a version can hold a header, and adds up its parts.
 
+use h5wire::Reason;
 use h5wire::header::Thresholds;
-use h5wire::internal::{Checked, Envelope, Framing, checked};
-use h5wire::message::MessageFlags;
+use h5wire::internal::{Envelope, Framing};
+use h5wire::message::{MessageFlags, MessageKind};
 
 use super::{
     HAS_THRESHOLDS, HAS_TIMES, MAX_MESSAGE_SIZE, ORDER_INDEXED, ORDER_TRACKED, ObjectHeader,
@@ -38,19 +39,27 @@ pub(super) struct Measure {
 }
 
 impl Measure {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(header: &ObjectHeader, format: ObjectFormat) -> FormatResult<Self> {
         if header.flags & !KNOWN_FLAGS != 0 {
             return Err(FormatError::invalid("header flag bits 6 and 7 are not defined"));
         }
-        let (framing, overhead) = match format {
-            ObjectFormat::Legacy => (Framing::V1, header.v1_overhead()?),
-            ObjectFormat::Modern => (header.v2_framing(), header.v2_overhead()?),
-        };
+        match format {
+            ObjectFormat::Legacy => Self::framed(header, Framing::V1, header.v1_overhead()?),
+            ObjectFormat::Modern => {
+                Self::framed(header, header.v2_framing(), header.v2_overhead()?)
+            }
+        }
+    }
+
+    /// Each version gets a loop of its own, for speed.
+    #[inline(always)]
+    fn framed(header: &ObjectHeader, framing: Framing, overhead: u8) -> FormatResult<Self> {
         let mut measure =
             Self { framing, overhead, count: header.messages.len(), total: 0, live: 0 };
         for message in &header.messages {
-            let size = measure.checked_size(message)?;
+            measure.check(message)?;
+            let size = measure.message_size(message.data.len());
             // No sum can pass the memory that the messages themselves take.
             measure.total = measure.total.wrapping_add(size);
             measure.live = measure.live.wrapping_add(if message.is_nil() { 0 } else { size });
@@ -73,37 +82,47 @@ impl Measure {
         if self.is_v1() { V1_MAX_MESSAGE_SIZE } else { MAX_MESSAGE_SIZE }
     }
 
-    /// What the envelope of a body of `len` bytes gives as its size.
+    /// What the envelope of a body of `len` bytes gives as its size. A length in memory is below
+    /// half of `usize`, so nothing here wraps.
     #[inline]
-    pub(super) fn stored_size(self, len: impl Into<Checked>) -> Checked {
-        if self.is_v1() { checked(len).align8() } else { checked(len) }
+    pub(super) fn stored_size(self, len: usize) -> usize {
+        let padding = if self.is_v1() { V1_ALIGNMENT - 1 } else { 0 };
+        len.wrapping_add(padding) & !padding
     }
 
     /// Bytes in a message with a body of `len` bytes.
     #[inline]
-    pub(super) fn message_size(self, len: impl Into<Checked>) -> Checked {
-        self.stored_size(len) + self.envelope_size()
+    pub(super) fn message_size(self, len: usize) -> usize {
+        self.stored_size(len).wrapping_add(self.envelope_size())
     }
 
-    #[inline]
-    fn checked_size(self, message: &ObjectHeaderMessage) -> FormatResult<usize> {
-        let (kind, len) = (message.kind(), message.data.len());
-        let Some(size) = self.stored_size(len).to() else {
-            let max = self.max_body();
-            let why = format_args!("a {kind} message has {len} bytes, and a header holds {max}");
-            return Err(FormatError::invalid(why));
-        };
+    #[inline(always)]
+    fn check(self, message: &ObjectHeaderMessage) -> FormatResult<()> {
+        let (kind, flags) = (message.kind(), MessageFlags(message.flags));
+        let size = self.stored_size(message.data.len());
+        let size = u16::try_from(size).map_err(|_| too_long(message, self.max_body()))?;
         if !self.is_v1() && u8::try_from(kind.0).is_err() {
-            let why = format_args!("message type {:#x} does not fit a version 2 header", kind.0);
-            return Err(FormatError::invalid(why));
+            return Err(type_too_high(kind));
         }
-        let flags = MessageFlags(message.flags);
         let envelope = Envelope { kind, size, flags, creation_index: None };
-        self.framing.check(envelope, u64::MAX, 0).map_err(|error| {
-            FormatError::invalid(format_args!("a {kind} message is refused: {}", error.reason()))
-        })?;
-        Ok(usize::from(size).wrapping_add(self.envelope_size()))
+        self.framing.check(envelope, u64::MAX, 0).map_err(|error| refused(kind, error.reason()))
     }
+}
+
+#[cold]
+fn too_long(message: &ObjectHeaderMessage, max: usize) -> FormatError {
+    let (kind, len) = (message.kind(), message.data.len());
+    FormatError::invalid(format_args!("a {kind} message has {len} bytes, and a header holds {max}"))
+}
+
+#[cold]
+fn type_too_high(MessageKind(code): MessageKind) -> FormatError {
+    FormatError::invalid(format_args!("message type {code:#x} does not fit a version 2 header"))
+}
+
+#[cold]
+fn refused(kind: MessageKind, reason: Reason) -> FormatError {
+    FormatError::invalid(format_args!("a {kind} message is refused: {reason}"))
 }
 
 impl ObjectHeader {
@@ -131,7 +150,7 @@ impl ObjectHeader {
     fn v2_overhead(&self) -> FormatResult<u8> {
         let thresholds = self.stored_thresholds();
         if thresholds.is_some_and(|given| given.max_compact < given.min_dense) {
-            return Err(FormatError::invalid(h5wire::Reason::Thresholds));
+            return Err(FormatError::invalid(Reason::Thresholds));
         }
         Ok(match (self.times, thresholds) {
             (None, None) => V2_OVERHEAD,

@@ -23,6 +23,16 @@ pub struct ChunkPlan {
     pub(super) split: usize,
 }
 
+impl ChunkPlan {
+    /// The plan that leaves every message in header chunk 0.
+    #[inline(always)]
+    pub(super) fn unsplit(measure: Measure, area: Area) -> FormatResult<Self> {
+        let chunk0_size = (checked(area.size) + area.width + measure.overhead).to();
+        let chunk0_size = chunk0_size.ok_or_else(too_large)?;
+        Ok(Self { chunk0_size, continuation_size: 0, measure, area, split: measure.count })
+    }
+}
+
 /// The part of header chunk 0 that holds messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Area {
@@ -108,7 +118,7 @@ impl ObjectHeader {
         self.divide(measure, Area::within(block, measure)?, ctx)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn divide(
         &self,
         measure: Measure,
@@ -116,37 +126,36 @@ impl ObjectHeader {
         ctx: &FormatContext,
     ) -> FormatResult<ChunkPlan> {
         Context::try_from(*ctx)?;
-        let chunk0_size = (checked(area.size) + area.width + measure.overhead).to();
-        let chunk0_size = chunk0_size.ok_or_else(too_large)?;
-        let mut plan =
-            ChunkPlan { chunk0_size, continuation_size: 0, measure, area, split: measure.count };
+        let mut plan = ChunkPlan::unsplit(measure, area)?;
         // An area with no message in it still needs room for a NIL.
         if measure.total == area.size || measure.live.max(measure.envelope_size()) <= area.size {
             return Ok(plan);
         }
 
-        let pointer = measure.message_size(checked(ctx.sizeof_addr) + ctx.sizeof_size);
-        let mut room = checked(area.size) - pointer;
-        if room.get().is_none() {
-            return Err(FormatError::invalid(format_args!(
-                "a message area of {} bytes holds neither the messages nor a continuation",
-                area.size
-            )));
-        }
-        // The signature of a continuation chunk is as long as its checksum.
-        let mut spilled = checked(measure.framing.checksum_size()) * 2 + measure.live;
+        let pointer = measure.message_size(ctx.continuation_size());
+        let room = area.size.checked_sub(pointer).ok_or_else(|| no_room(area.size))?;
+        let mut left = room;
         for (index, message) in self.messages.iter().enumerate().filter(|(_, m)| !m.is_nil()) {
-            let size = measure.message_size(message.data.len());
-            if (room - size).get().is_none() {
+            let Some(less) = left.checked_sub(measure.message_size(message.data.len())) else {
                 plan.split = index;
                 break;
-            }
-            (room, spilled) = (room - size, spilled - size);
+            };
+            left = less;
         }
+        // The signature of a continuation chunk is as long as its checksum.
+        let frame = checked(measure.framing.checksum_size()) * 2;
+        let spilled = frame + measure.live - room.abs_diff(left);
         let fits = |size: &usize| *size as u64 <= all_ones(ctx.sizeof_size);
         plan.continuation_size = spilled.to().filter(fits).ok_or_else(too_large)?;
         Ok(plan)
     }
+}
+
+#[cold]
+fn no_room(size: usize) -> FormatError {
+    FormatError::invalid(format_args!(
+        "a message area of {size} bytes holds neither the messages nor a continuation"
+    ))
 }
 
 /// The widths that the size field of header chunk 0 can have, narrowest first.
