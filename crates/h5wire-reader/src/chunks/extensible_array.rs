@@ -63,7 +63,9 @@ impl<'a, S: Source + ?Sized> ExtensibleArray<'a, S> {
 
         let pointers = (checked(low_blocks) + high_tiers) * file.address_size();
         let len = checked(index_entries) * owner.format.size + pointers;
-        let index = fields.address()?.map(|at| owner.block(file, (*b"EAIB", at), (0, len), visit));
+        let index = fields.address()?;
+        fields.ensure(index.is_some() || count == 0, Reason::UndefinedAddress, 0u8)?;
+        let index = index.map(|at| owner.block(file, (*b"EAIB", at), (0, len), visit));
         Ok(Self {
             owner,
             count,

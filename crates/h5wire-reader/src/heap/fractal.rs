@@ -24,7 +24,11 @@ const MAX_HEADER_SIZE: usize = 142;
 pub(crate) struct FractalHeap {
     address: u64,
     pub(crate) id_size: u16,
+    /// The extent of the address space that is in use, and the size of the largest object in it.
+    managed_space: u64,
+    max_managed: u32,
     pub(crate) huge_objects: Option<u64>,
+    pub(crate) huge_count: u64,
     pub(crate) free_space: Option<u64>,
     root: Option<u64>,
     /// 0 if the root is a direct block.
@@ -74,7 +78,10 @@ impl FractalHeap {
         let (flags, max_managed) = (fields.u8()?, fields.u32()?);
         let (_next_huge_id, huge_objects) = (fields.length()?, fields.address()?);
         let (_free_bytes, free_space) = (fields.length()?, fields.address()?);
-        let _statistics = fields.take(file.length_size() << 3)?;
+        let (managed_space, _managed_statistics) =
+            (fields.length()?, fields.take(file.length_size() << 2)?);
+        let (huge_count, _tiny_statistics) =
+            (fields.length()?, fields.take(file.length_size() << 1)?);
         let width_log2 = fields.u16().and_then(|width| fields.log2(width))?;
         let start_log2 = fields.length().and_then(|size| fields.log2(size))?;
         let max_direct_log2 = fields.length().and_then(|size| fields.log2(size))?;
@@ -91,7 +98,10 @@ impl FractalHeap {
         Ok(Self {
             address,
             id_size,
+            managed_space,
+            max_managed,
             huge_objects,
+            huge_count,
             free_space,
             root,
             root_rows: u8::try_from(rows).unwrap_or_default(),
@@ -129,6 +139,8 @@ impl FractalHeap {
             MANAGED => {
                 let (offset, len) =
                     (fields.uint(self.offset_width)?, fields.uint(self.length_width)?);
+                let is_managed = offset <= self.managed_space && len <= self.max_managed.into();
+                id.ensure(is_managed, Reason::HeapId, offset)?;
                 let block = locate(offset)?;
                 let at = (checked(offset) - block.start).get();
                 let at = at.filter(|&at| Some(at) >= self.direct_head_size(file).get() && len > 0);

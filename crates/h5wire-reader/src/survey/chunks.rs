@@ -1,7 +1,7 @@
 //! Tours of the data chunk indexes.
 
-use h5wire::Reason;
 use h5wire::message::ChunkIndex;
+use h5wire::{Reason, Structure};
 
 use super::Survey;
 use super::trees::Stop;
@@ -52,11 +52,21 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         match Index::open(dataset, &mut visit)? {
             Index::Row { .. } => {}
             Index::Array(mut array) => {
-                let mut slot = 0;
+                let (mut slot, mut gap_at_end) = (0, None);
                 while slot != u64::MAX {
                     let segment = array.segment(file, slot, &mut visit)?;
                     dataset.layout.ensure(segment.holds(slot), Reason::Overflow, 0u8)?;
+                    if segment.end != u64::MAX {
+                        gap_at_end = segment.entries.is_none().then_some(segment.end);
+                    }
                     slot = segment.end;
+                }
+                // libhdf5 visits every slot up to the highest that the header says was set.
+                if let (ChunkIndex::ExtensibleArray(_), Some(address), Some(count)) =
+                    (grid.index, grid.address, gap_at_end)
+                {
+                    let header = file.tail(address, Structure::ExtensibleArray)?;
+                    self.sink.fault(header.error(Reason::IndexCount).with(count));
                 }
             }
             Index::BTree2(tree, format) => {

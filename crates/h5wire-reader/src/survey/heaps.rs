@@ -69,7 +69,8 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Returns `false` if the heap was claimed before.
     pub(super) fn fractal_heap(&mut self, address: u64) -> Result<bool, S> {
         let file = self.file;
-        if !self.claim_summed(FractalHeap::header(&file, address)?)? {
+        let header = FractalHeap::header(&file, address)?;
+        if !self.claim_summed(header)? {
             return Ok(false);
         }
         let heap = FractalHeap::open(&file, address)?;
@@ -95,11 +96,14 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             && self.btree2_header(index)?
         {
             let mut previous = None;
-            self.btree2(&heap.huge_index(&file, index)?, &mut |survey, record| {
+            let count = self.btree2(&heap.huge_index(&file, index)?, &mut |survey, record| {
                 survey.claim(huge_span(&file, record)?);
                 let key = heap.huge_key(&file, record)?;
                 Ok(record.ensure(previous.replace(key) < Some(key), Reason::KeyOrder, 0u8)?)
             })?;
+            // libhdf5 deletes the index of a heap that counts no huge object, even when reading.
+            let agrees = count == heap.huge_count && count > 0;
+            self.require(header, agrees, Reason::IndexCount, heap.huge_count);
         }
         if let Some(manager) = heap.free_space {
             let outcome = self.free_space(manager, Some(heap.offset_width));

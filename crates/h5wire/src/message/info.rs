@@ -62,11 +62,16 @@ fn storage_info(input: &[u8], index_width: u8, context: Context) -> Parsed<'_, S
     let is_order_indexed = flags & ORDER_INDEXED != 0;
     let (rest, (heap, name_index, order_index)) =
         (address, address, cond(is_order_indexed, address)).parse(at_heap)?;
-    ensure(heap.is_none() || name_index.is_some(), at_heap, Reason::UndefinedAddress, 0u8)?;
+    let order_index = order_index.flatten();
+    let is_whole = match heap {
+        Some(_) => name_index.is_some(),
+        None => name_index.or(order_index).is_none(),
+    };
+    ensure(is_whole, at_heap, Reason::UndefinedAddress, 0u8)?;
     let dense = heap.zip(name_index).map(|(heap, name_index)| DenseStorage {
         heap,
         name_index,
-        order_index: order_index.flatten(),
+        order_index,
     });
     Ok((rest, StorageInfo { max_creation_index, is_order_indexed, dense }))
 }
