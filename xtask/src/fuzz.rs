@@ -28,6 +28,9 @@ pub struct Args {
     /// Start from the seeds alone, and leave fuzz/corpus as it is
     #[arg(long)]
     fresh: bool,
+    /// Mutate whole files as plain bytes, to compare with the structure-aware mutator
+    #[arg(long)]
+    plain: bool,
     /// The targets to run; all of them by default
     #[arg(ignore_case = true)]
     targets: Vec<Target>,
@@ -41,6 +44,12 @@ enum Target {
     Header,
     /// Message views, and round trips through the owned types
     Message,
+    /// A whole file's metadata, from a slice and from a device
+    Walk,
+    /// The validator, and the reader on what it accepts
+    Check,
+    /// The generators, whose output must be valid
+    Generate,
 }
 
 impl Target {
@@ -54,6 +63,8 @@ impl Target {
             Self::Selection => (Some("selections"), 1024),
             Self::Header => (Some("headers"), 4096),
             Self::Message => (Some("messages"), 2048),
+            Self::Walk | Self::Check => (Some("files"), 128 << 10),
+            Self::Generate => (None, 8192),
         }
     }
 }
@@ -77,7 +88,7 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
 
 pub fn ci(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings").run()?;
-    run(sh, &Args { seconds: 5, fresh: true, targets: Vec::new() })
+    run(sh, &Args { seconds: 5, fresh: true, plain: false, targets: Vec::new() })
 }
 
 /// Gives the folder of the programs.
@@ -109,6 +120,7 @@ fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) 
     let (program, seeds) = (programs.join(&name), seed_folder.map(|folder| seeds.join(folder)));
     println!("{name}: running for {} s", args.seconds);
     let done = cmd!(sh, "{program} {LIMITS...} {options...} {corpus} {seeds...}")
+        .envs(args.plain.then_some(("H5WIRE_FUZZ_PLAIN", "1")))
         .ignore_status()
         .output()?;
 

@@ -115,6 +115,15 @@ impl Selection {
     /// it is.
     ///
     /// Fails past [`MAX_BOXES`]. [`SelectionRef::clip`] has no limit.
+    ///
+    /// ```
+    /// use h5wire_alloc::{RegularHyperslab, Selection, UNLIMITED};
+    ///
+    /// // Two rows of every three, without end.
+    /// let rows = Selection::from(RegularHyperslab::new(&[0], &[3], &[UNLIMITED], &[2])?);
+    /// assert_eq!(rows.clip_unlimited(4)?.to_boxes(&[4])?, [(vec![0], vec![2]), (vec![3], vec![1])]);
+    /// # Ok::<(), h5wire_alloc::FormatError>(())
+    /// ```
     pub fn clip_unlimited(&self, clip_size: u64) -> FormatResult<Self> {
         let view = self.as_view()?;
         match view.unlimited_dimension() {

@@ -99,6 +99,16 @@ impl ObjectHeader {
     /// NIL messages are free space: unless the header fills the block as it is, they are dropped
     /// and what is left over is padded anew.
     ///
+    /// ```
+    /// use h5wire_alloc::{FormatContext, ObjectFormat, ObjectHeader};
+    ///
+    /// let mut header = ObjectHeader::new();
+    /// header.add_message(0x0d, 0, vec![b'x'; 100]);
+    /// let plan = header.plan_chunks_in(ObjectFormat::Modern, 64, &FormatContext::default_v3())?;
+    /// assert_eq!((plan.chunk0_size, plan.continuation_size), (64, 112));
+    /// # Ok::<(), h5wire_alloc::FormatError>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As [`plan_chunks`](Self::plan_chunks), and if `block` is too short for the prefix or, in

@@ -11,6 +11,13 @@ use crate::{FormatError, FormatResult};
 const V1_RESERVED: usize = 5;
 
 /// The shape of a dataset or an attribute.
+///
+/// ```
+/// let mut table = h5wire_alloc::message::Dataspace::simple(&[40, 30])?;
+/// table.max_dims = Some(vec![None, Some(30)]); // Rows can be added without end.
+/// assert_eq!(table.element_count(), Some(1200));
+/// # Ok::<(), h5wire_alloc::FormatError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Dataspace {

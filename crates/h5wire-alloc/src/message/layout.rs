@@ -18,6 +18,19 @@ const OLD_DIM_WIDTH: u8 = 4;
 const OLD_RESERVED: usize = 5;
 
 /// Where a dataset's elements are.
+///
+/// ```
+/// use h5wire_alloc::message::{Layout, Message, Storage};
+///
+/// let storage = Storage::Contiguous { address: Some(1 << 20), size: Some(4800) };
+/// let layout = Message::Layout(Layout::new(storage, &[])?);
+/// let mut ctx = h5wire_alloc::FormatContext::default_v3();
+/// assert_eq!(layout.encode(&ctx)?.len(), 18);
+///
+/// ctx.sizeof_addr = 2; // Too narrow for the address.
+/// assert!(layout.encode(&ctx).is_err());
+/// # Ok::<(), h5wire_alloc::FormatError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
     /// 1 to 5. The version 1 B-tree index ends with version 3. The other indexes and virtual

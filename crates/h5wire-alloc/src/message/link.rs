@@ -19,6 +19,15 @@ const SOFT: u8 = 1;
 const EXTERNAL: u8 = 64;
 
 /// One link of a group.
+///
+/// ```
+/// use h5wire_alloc::message::{Link, LinkTarget, Message};
+///
+/// let link = Link::new("latest", LinkTarget::Soft(b"/run/7".to_vec()))?;
+/// let body = Message::Link(link).encode(&h5wire_alloc::FormatContext::default_v3())?;
+/// assert!(body.ends_with(b"latest\x06\0/run/7"));
+/// # Ok::<(), h5wire_alloc::FormatError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
     /// The name.

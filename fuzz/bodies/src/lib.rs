@@ -1,5 +1,9 @@
 //! The bodies of the fuzz targets. Each `run` takes any bytes, and panics on a fault in h5wire.
 
+pub mod check;
+pub mod generate;
 pub mod header;
 pub mod message;
 pub mod selection;
+mod tour;
+pub mod walk;

@@ -1,0 +1,53 @@
+//! Input: a whole file. The validator's report is well formed, and what it accepts, the reader
+//! reads with no sign of damage.
+
+use h5wire_check::{ByteMap, Options, Report, Verdict, check};
+
+use crate::walk;
+
+/// Far more than an intact input needs, and little enough to keep the fuzzer fast.
+const MAX_WORK: u64 = 32 << 20;
+const MAX_CHUNK_BYTES: u64 = 1 << 20;
+
+pub fn run(file: &[u8]) {
+    accepts(file);
+}
+
+/// Whether the file passes a deep check.
+pub(crate) fn accepts(file: &[u8]) -> bool {
+    if !report(file, false).valid {
+        return false;
+    }
+    assert_eq!(walk::tour(file).damage, None, "the validator accepts the metadata");
+    if !report(file, true).valid {
+        return false;
+    }
+    true
+}
+
+fn report(file: &[u8], deep: bool) -> Report {
+    let mut options = Options::default();
+    (options.deep, options.byte_map) = (deep, true);
+    (options.policy.max_work, options.policy.max_chunk_bytes) = (Some(MAX_WORK), MAX_CHUNK_BYTES);
+    let report = check(file, &options).unwrap();
+    assert_eq!(report.valid, report.verdict == Verdict::Valid);
+    assert!(report.valid || !report.findings.is_empty());
+    assert!(report.findings.is_sorted_by(|first, next| first.severity >= next.severity));
+    byte_map(report.byte_map.as_ref().unwrap(), file);
+    report
+}
+
+fn byte_map(map: &ByteMap, file: &[u8]) {
+    let mut end = 0;
+    for region in &map.regions {
+        assert!(region.offset >= end && region.length > 0, "{region:?} follows {end}");
+        end = region.offset + region.length;
+    }
+    let size = file.len() as u64;
+    assert!(end <= size);
+    for checksum in &map.checksums {
+        let covered = checksum.start..=checksum.start + checksum.length;
+        assert!(covered.contains(&checksum.offset), "{checksum:?}");
+        assert!(*covered.end() <= size && checksum.offset + 4 <= size, "{checksum:?}");
+    }
+}
