@@ -38,6 +38,8 @@ enum Step {
     Selections,
     /// libhdf5 reads object headers that were rewritten in place
     Rewrite,
+    /// The public files' messages encode to their bytes, and repair restores their checksums
+    RoundTrips,
     /// The program against libhdf5 on the public files
     Corpus,
     /// The program against libhdf5 on three seeds of files that libhdf5 writes
@@ -71,6 +73,7 @@ impl Step {
             Self::Fixtures => libraries::fixtures(sh),
             Self::Selections => libraries::selections(sh),
             Self::Rewrite => libraries::rewrite(sh),
+            Self::RoundTrips => libraries::round_trips(sh),
             Self::Corpus => conformance::corpus(sh),
             Self::Seeds => conformance::seeds(sh),
             Self::Damage => conformance::damage(sh),

@@ -46,6 +46,8 @@ enum Target {
     Message,
     /// A whole file's metadata, from a slice and from a device
     Walk,
+    /// Selections of a whole file's datasets, from a slice and from a device
+    Read,
     /// The validator, and the reader on what it accepts
     Check,
     /// The generators, whose output must be valid
@@ -58,13 +60,13 @@ impl Target {
     }
 
     /// The folder of seeds that the target starts from, and its longest input.
-    fn inputs(self) -> (Option<&'static str>, u32) {
+    fn inputs(self) -> (&'static str, u32) {
         match self {
-            Self::Selection => (Some("selections"), 1024),
-            Self::Header => (Some("headers"), 4096),
-            Self::Message => (Some("messages"), 2048),
-            Self::Walk | Self::Check => (Some("files"), 128 << 10),
-            Self::Generate => (None, 8192),
+            Self::Selection => ("selections", 1024),
+            Self::Header => ("headers", 4096),
+            Self::Message => ("messages", 2048),
+            Self::Walk | Self::Read | Self::Check => ("files", 128 << 10),
+            Self::Generate => ("choices", 8192),
         }
     }
 }
@@ -117,9 +119,9 @@ fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) 
         format!("-max_len={max_len}"),
         format!("-artifact_prefix={}/", artifacts.display()),
     ];
-    let (program, seeds) = (programs.join(&name), seed_folder.map(|folder| seeds.join(folder)));
+    let (program, seeds) = (programs.join(&name), seeds.join(seed_folder));
     println!("{name}: running for {} s", args.seconds);
-    let done = cmd!(sh, "{program} {LIMITS...} {options...} {corpus} {seeds...}")
+    let done = cmd!(sh, "{program} {LIMITS...} {options...} {corpus} {seeds}")
         .envs(args.plain.then_some(("H5WIRE_FUZZ_PLAIN", "1")))
         .ignore_status()
         .output()?;

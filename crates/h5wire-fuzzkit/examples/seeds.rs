@@ -2,8 +2,9 @@
 //!
 //!     cargo run -p h5wire-fuzzkit --example seeds -- OUTPUT [FOLDER_OF_H5_FILES]
 //!
-//! `OUTPUT` gets the folders `selections`, `headers`, `messages` and `files`. A message starts with
-//! three bytes: its type, and the sizes of addresses and of lengths.
+//! `OUTPUT` gets the folders `selections`, `headers`, `messages`, `files` and, for a target that
+//! runs the generators, `choices`. A message starts with three bytes: its type, and the sizes of
+//! addresses and of lengths.
 
 use std::fs;
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ fn main() -> Result<()> {
                 h5wire::lookup3([index, at].map(u64::to_le_bytes).as_flattened()).to_le_bytes()
             })
             .collect();
+        write("choices", &choices)?;
         let input = || Unstructured::new(&choices);
         write("selections", &input().arbitrary::<ValidSelection>()?.bytes)?;
         write("headers", &input().arbitrary::<ValidHeader>()?.bytes)?;

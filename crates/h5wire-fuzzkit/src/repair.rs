@@ -1,13 +1,19 @@
 //! Checksum repair.
 
+mod data_chunks;
+
 use h5wire::internal::checked;
 use h5wire_check::limits::WORK_PER_BYTE;
 use h5wire_check::{ByteMap, Options, Report, check};
 
 /// Makes the checksums of the HDF5 file `image` match its bytes, and returns how many it changed.
 ///
-/// It covers the checksum of every structure that the superblock still reaches. It changes no
-/// other byte, so a damaged file stays damaged, and only stops showing it.
+/// It covers each structure that the superblock still reaches and that overlaps no other: the
+/// lookup3 checksums of metadata, and the Fletcher-32 of data chunks where that was their last
+/// filter. It leaves what no checksum field holds in the clear: a Fletcher-32 that was then
+/// shuffled or compressed, and the hashes by which B-trees sort names and shared messages.
+///
+/// No other byte changes, so a damaged file stays damaged, and only stops showing it.
 ///
 /// ```
 /// # let mut image = include_bytes!("../../../fixtures/superblock_v3.h5").to_vec();
@@ -30,7 +36,7 @@ pub(crate) enum Effort {
 
 pub(crate) fn repair_within(image: &mut [u8], effort: Effort) -> usize {
     let Some(Report { byte_map: Some(map), .. }) = survey(image, effort) else { return 0 };
-    repair_metadata(image, &map)
+    repair_metadata(image, &map).saturating_add(data_chunks::repair(image, &map))
 }
 
 pub(crate) fn survey(image: &[u8], effort: Effort) -> Option<Report> {

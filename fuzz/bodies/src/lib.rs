@@ -4,6 +4,8 @@ pub mod check;
 pub mod generate;
 pub mod header;
 pub mod message;
+mod pick;
+pub mod read;
 pub mod selection;
 mod tour;
 pub mod walk;

@@ -17,6 +17,7 @@ const MAX_ITEMS: usize = 48;
 pub trait Fallible: Source<Error = OutOfRange> {
     /// Makes one of the next reads fail, if this source can.
     fn arm(&self) {}
+    fn disarm(&self) {}
 }
 
 impl Fallible for [u8] {}
@@ -59,6 +60,10 @@ impl Fallible for Device<'_> {
         // Most calls make few reads, so early failures are the most frequent.
         let noise = self.calls.get().wrapping_mul(0x9e37_79b9) >> 16;
         self.reads_until_failure.set(Some((noise >> 3) % (2 << (noise % 8))));
+    }
+
+    fn disarm(&self) {
+        self.reads_until_failure.set(None);
     }
 }
 
@@ -107,6 +112,7 @@ impl<'a, S: Fallible + ?Sized> Tour<'a, S> {
             Err(Error::Device(_)) => call(),
             outcome => outcome,
         };
+        self.source.disarm();
         let error = match outcome {
             Ok(value) => return Some(value),
             Err(error) => error.format().expect("the device fails only once"),

@@ -69,6 +69,9 @@ fn values<'a, S: Fallible + ?Sized>(tour: &mut Tour<'a, S>, attribute: Attribute
     if let Some(mut strings) = tour.ask(|| attribute.strings()) {
         tour.list(|| strings.try_next());
     }
+    if let Some(mut numbers) = tour.ask(|| attribute.numbers::<f64>()) {
+        tour.list(|| numbers.try_next());
+    }
     if let Some(mut references) = tour.ask(|| attribute.references()) {
         tour.list(|| references.try_next());
     }

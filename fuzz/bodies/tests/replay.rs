@@ -4,11 +4,11 @@
 use std::fs;
 use std::path::Path;
 
-use h5wire_fuzz_bodies::{check, generate, header, message, selection, walk};
+use h5wire_fuzz_bodies::{check, generate, header, message, read, selection, walk};
 
 type Body = fn(&[u8]);
 
-const WHOLE_FILE_BODIES: [Body; 2] = [walk::run, check::run];
+const WHOLE_FILE_BODIES: [Body; 3] = [walk::run, read::run, check::run];
 
 /// The files of a folder of the checkout, with their names.
 fn files(folder: &str) -> impl Iterator<Item = (String, Vec<u8>)> {

@@ -26,6 +26,15 @@ pub fn rewrite(sh: &Shell) -> Result<()> {
     Ok(cmd!(sh, "python3 tools/rewrite_headers.py {add_attribute}").run()?)
 }
 
+pub fn round_trips(sh: &Shell) -> Result<()> {
+    let Some(shared) = workspace::shared() else { return Ok(()) };
+    for (package, example) in [("h5wire-alloc", "reencode"), ("h5wire-fuzzkit", "prove_repair")] {
+        let prove = workspace::example(sh, package, example)?;
+        cmd!(sh, "{prove} {shared}/corpus {shared}/traps").run()?;
+    }
+    Ok(())
+}
+
 /// The Cortex-M4 has no `alloc` crate here, and the firmware step links a whole program for it.
 pub fn cross(sh: &Shell) -> Result<()> {
     let no_allocator = ["-p", "h5wire", "-p", "h5wire-alloc", "-p", "h5wire-reader"];

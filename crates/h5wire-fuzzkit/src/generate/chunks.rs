@@ -4,6 +4,7 @@ use h5wire::internal::{checked, width_for};
 use h5wire::message::{AllocationTime, ChunkIndex, ExtensibleArrayParameters, FilterId};
 use h5wire_alloc::FormatResult;
 use h5wire_alloc::message::{Datatype, Filter, FilterPipeline, Layout, Storage};
+use h5wire_reader::fletcher32;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use super::btree::TreeKind;
@@ -99,7 +100,13 @@ impl Generator<'_, '_> {
     fn filters(&mut self, datatype: &Datatype) -> Vec<Filter> {
         let shuffle = Filter::new(FilterId::SHUFFLE, &[datatype.size()]);
         let deflate = Filter::new(FilterId::DEFLATE, &[DEFLATE_LEVEL.into()]);
-        [shuffle, deflate].into_iter().filter(|_| self.one_in(3)).collect()
+        let mut filters: Vec<_> =
+            [shuffle, deflate].into_iter().filter(|_| self.one_in(3)).collect();
+        // h5py puts the checksum last, and netCDF first.
+        if self.one_in(4) {
+            filters.insert(self.pick([filters.len(), 0]), Filter::new(FilterId::FLETCHER32, &[]));
+        }
+        filters
     }
 
     fn data_chunk(&mut self, grid: &Grid<'_>) -> FormatResult<StoredChunk> {
@@ -110,9 +117,13 @@ impl Generator<'_, '_> {
                 filter_mask |= 1 << position;
             } else if filter.id == FilterId::DEFLATE {
                 data = compress_to_vec_zlib(&data, DEFLATE_LEVEL);
+            } else if filter.id == FilterId::FLETCHER32 {
+                data.extend(fletcher32(&data).to_le_bytes());
             } else {
-                let plane = |byte| data.iter().skip(byte).step_by(element_size);
-                data = (0..element_size).flat_map(plane).copied().collect();
+                let whole = fit(checked(data.len()) / element_size * element_size)?;
+                let (elements, rest) = data.split_at(whole);
+                let plane = |byte| elements.iter().skip(byte).step_by(element_size);
+                data = (0..element_size).flat_map(plane).chain(rest).copied().collect();
             }
         }
         Ok(StoredChunk { address: self.image.append(&data), size: data.len() as u64, filter_mask })
