@@ -76,16 +76,14 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
 
 fn judge_cost(ledger: &mut Ledger, load: u64, file_size: u64, Options { policy, .. }: &Options) {
     let place = Place::at(0, Structure::Superblock);
-    if let Some(most) = policy.max_declared_bytes.filter(|&most| load > most) {
+    if let Some(most) = policy.passed_size(load) {
         ledger.add(
             rule::DECLARED_SIZE_LIMIT,
             place,
             &format_args!("expected at most {most} bytes to load, and found {load}"),
         );
     }
-    let is_passed =
-        |ratio: &u64| load > ratio.saturating_mul(file_size).max(policy.expansion_floor);
-    if let Some(ratio) = policy.max_expansion_ratio.filter(is_passed) {
+    if let Some(ratio) = policy.passed_ratio(load, file_size) {
         let message = format_args!(
             "expected at most {ratio} times the file's {file_size} bytes to load, and found {load}"
         );

@@ -1,18 +1,46 @@
 //! The checks of a dataset: its storage, filters and mappings, and what it costs.
 
 use alloc::vec;
+use core::ops::RangeInclusive;
 
 use h5wire::mapping::{MappingBlockRef, NameSlot};
-use h5wire::message::{DataspaceRef, ExternalFilesRef, MessageKind};
+use h5wire::message::{DataspaceRef, ExternalFilesRef, FilterId, MessageKind, StorageRef};
 use h5wire::{Error, GlobalHeapId, Reason, Structure};
 use h5wire_reader::survey::{Sink, Survey};
-use h5wire_reader::{Dataset, Storage};
+use h5wire_reader::{Dataset, Source, Storage};
 
 use crate::DatasetCost;
 use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Step, bytes};
 use crate::paths::text;
+use crate::pointers::parts;
+
+const BUILT_IN_FILTERS: RangeInclusive<u16> = FilterId::DEFLATE.0..=FilterId::SCALE_OFFSET.0;
+
+/// libhdf5 rounds each dimension up to a power of two.
+const MAX_DIMENSION: u64 = 1 << 63;
+
+/// What libhdf5 asks of a dataset beyond what it takes to read it.
+fn opens_in_libhdf5<'a>(object: &Object<'a>, dataset: &Dataset<'a, Meter<'a>>) -> Step {
+    if dataset.shape().iter().any(|&size| size > MAX_DIMENSION)
+        && let Some(space) = object.message(MessageKind::DATASPACE)?
+    {
+        return Err(
+            Error::new(Structure::Dataspace, Reason::Overflow, space.body().offset()).into()
+        );
+    }
+    // It takes an address for no bytes as one that overflowed.
+    if let (Storage::Contiguous(None), Some(0)) = (dataset.storage(), dataset.element_count())
+        && let Some(layout) = object.message(MessageKind::LAYOUT)?
+        && let StorageRef::Contiguous { address: Some(_), size } =
+            object.layout(&mut bytes(layout.body())?)?.storage()
+    {
+        let fault = Error::new(Structure::Layout, Reason::StorageSize, layout.body().offset());
+        return Err(fault.with(size.unwrap_or(0)).into());
+    }
+    Ok(())
+}
 
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn dataset(&mut self, object: &Object<'a>) -> Step {
@@ -31,11 +59,7 @@ impl<'a> Checker<'_, 'a> {
         };
 
         let overlaps = self.ledger.overlaps;
-        let chunk_size = dataset
-            .chunk_shape()
-            .into_iter()
-            .flatten()
-            .fold(element_size, |size, &dim| size.saturating_mul(dim));
+        let chunk_size = dataset.chunk_size().unwrap_or(0);
         let outcome = Survey::new(self.file, self.ledger).storage(&dataset, &mut |chunk| {
             cost.stored_bytes = cost.stored_bytes.saturating_add(chunk.span().len());
             cost.decoded_bytes = cost.decoded_bytes.saturating_add(chunk_size);
@@ -49,20 +73,24 @@ impl<'a> Checker<'_, 'a> {
         all.stored_bytes = all.stored_bytes.saturating_add(cost.stored_bytes);
         all.load_bytes = all.load_bytes.saturating_add(declared_bytes.max(cost.decoded_bytes));
         all.datasets.push(cost);
+        let (policy, load) = (&self.options.policy, all.load_bytes);
+        let cost_is_allowed = policy.passed_size(load).is_none()
+            && policy.passed_ratio(load, self.meter.size()).is_none();
         self.record(outcome)?;
 
+        self.record(opens_in_libhdf5(object, &dataset))?;
         self.attempt(|checker| checker.filters(&dataset))?;
         self.attempt(|checker| checker.external_files(object, declared_bytes))?;
         if let Storage::Virtual(Some(block)) = dataset.storage() {
             self.attempt(|checker| checker.mappings(object, block))?;
         }
         let mut buf = bytes(dataset.datatype().body())?;
-        let datatype = dataset.datatype().load(&mut buf)?;
+        let parts = parts(dataset.datatype().load(&mut buf)?);
         if let Some(value) = dataset.fill_value() {
-            self.values_in(datatype, value)?;
+            self.values_in(&parts, value)?;
         }
-        if self.options.deep && is_sound {
-            self.elements(&dataset, datatype, chunk_size)
+        if self.options.deep && is_sound && cost_is_allowed {
+            self.elements(object.address(), &parts)
         } else {
             Ok(())
         }
@@ -71,7 +99,7 @@ impl<'a> Checker<'_, 'a> {
     fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>) -> Step {
         for filter in dataset.filters() {
             let filter = filter?;
-            if filter.id().name().is_none() {
+            if !BUILT_IN_FILTERS.contains(&filter.id().0) {
                 let name = filter.name()?;
                 let at = (Place::of(name, Structure::FilterPipeline), None);
                 self.plugin(|all| &mut all.plugin_filters, at, filter.id().0, text(&bytes(name)?))?;

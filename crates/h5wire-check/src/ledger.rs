@@ -28,6 +28,15 @@ impl Place {
         Self { structure, offset: span.offset(), length: span.len().max(1) }
     }
 
+    fn of_error(error: Error) -> Self {
+        let length = match error.reason() {
+            Reason::Checksum | Reason::Signature => 4,
+            Reason::OutOfBounds => error.needed().unwrap_or(1),
+            _ => 1,
+        };
+        Self { structure: error.structure(), offset: error.offset(), length }
+    }
+
     pub(crate) fn at(offset: u64, structure: Structure) -> Self {
         Self { structure, offset, length: 1 }
     }
@@ -72,19 +81,24 @@ impl Ledger {
         }
     }
 
-    fn add_error(&mut self, error: Error, severity: Severity) {
-        let length = match error.reason() {
-            Reason::Checksum | Reason::Signature => 4,
-            Reason::OutOfBounds => error.needed().unwrap_or(1),
-            _ => 1,
-        };
-        let place = Place { structure: error.structure(), offset: error.offset(), length };
+    pub(crate) fn add_error(&mut self, error: Error, place: Place, severity: Severity) {
         let rule = Rule { code: error.reason().code(), severity };
         self.add(rule, place, &format_args!("{error:#}"));
     }
 
     /// The findings, the gravest first, and the byte map if it was asked for.
-    pub(crate) fn finish(self) -> (Vec<Finding>, Option<ByteMap>) {
+    pub(crate) fn finish(mut self) -> (Vec<Finding>, Option<ByteMap>) {
+        // A fault that was put at a structure's first byte is one of the structure as a whole.
+        for finding in self.findings.iter_mut().flatten() {
+            let index = self.regions_by_offset.get(&finding.offset);
+            if let Some(region) = index.and_then(|&index| self.regions.get(index))
+                && (region.structure, 1) == (finding.structure, finding.length)
+                && region.structure != Structure::DataChunk
+                && finding.code != Reason::Version.code()
+            {
+                finding.length = region.length;
+            }
+        }
         let in_order = self.regions_by_offset.values().filter_map(|&index| self.regions.get(index));
         let map = self
             .checksums
@@ -150,10 +164,10 @@ impl Sink for Ledger {
             ErrorKind::LimitExceeded | ErrorKind::BufferTooSmall => Severity::Refusal,
             _ => Severity::Error,
         };
-        self.add_error(error, severity);
+        self.add_error(error, Place::of_error(error), severity);
     }
 
     fn oddity(&mut self, error: Error) {
-        self.add_error(error, Severity::Warning);
+        self.add_error(error, Place::of_error(error), Severity::Warning);
     }
 }

@@ -16,7 +16,6 @@
 //!
 //! With the `serde` feature, a [`Report`] serializes to the program's JSON.
 #![no_std]
-#![allow(unreachable_pub, unused_imports)]
 
 extern crate alloc;
 

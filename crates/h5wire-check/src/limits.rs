@@ -16,8 +16,11 @@ pub const MAX_TEXT_BYTES: usize = 1024;
 /// What a read costs on top of its bytes, and what a byte of text in the report costs.
 pub(crate) const WORK_PER_STEP: u64 = 16;
 
-/// How many decoded bytes cost one unit of work. Deflate expands a byte to at most 1,032.
-pub(crate) const DECODED_BYTES_PER_WORK: u64 = 16;
+/// Deflate expands a byte to at most this many.
+pub(crate) const MAX_INFLATION: u64 = 1032;
+
+/// How many bytes of a data chunk cost one unit of work, for each filter.
+pub(crate) const DECODED_BYTES_PER_WORK: u64 = 32;
 
 /// How many bytes of a contiguous dataset a deep check looks at in one go.
 pub(crate) const BATCH_BYTES: u64 = 1 << 16;

@@ -14,6 +14,7 @@ use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Span, Step, bytes};
 use crate::paths::text;
+use crate::pointers::parts;
 use crate::{datatype, rule};
 
 /// The names of the links or attributes in a header, which no index keeps apart.
@@ -91,32 +92,33 @@ impl<'a> Checker<'_, 'a> {
         }
         let (body, context) =
             (bytes(message.body())?, self.file.context().at(message.body().offset()));
-        let name = match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
-            MessageBody::Datatype(datatype) => {
-                return self.datatype(object, datatype, message.body());
-            }
-            MessageBody::Link(link) => link.name(),
-            MessageBody::Attribute(attribute) => attribute.name(),
-            MessageBody::ReferenceCount(count) => {
-                *link_count = count;
-                return Ok(());
-            }
-            MessageBody::Unknown(_) => {
-                let message = format_args!(
-                    "expected a known type of message, and found {}, which readers skip",
-                    stored.kind().0
-                );
-                self.add(
-                    rule::UNKNOWN_MESSAGE,
-                    Place::of(stored.body(), Structure::ObjectHeader),
-                    message,
-                );
-                return Ok(());
-            }
-            _ => return Ok(()),
-        };
+        let (name, structure) =
+            match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
+                MessageBody::Datatype(datatype) => {
+                    return self.datatype(object, datatype, message.body());
+                }
+                MessageBody::Link(link) => (link.name(), Structure::Link),
+                MessageBody::Attribute(attribute) => (attribute.name(), Structure::Attribute),
+                MessageBody::ReferenceCount(count) => {
+                    *link_count = count;
+                    return Ok(());
+                }
+                MessageBody::Unknown(_) => {
+                    let message = format_args!(
+                        "expected a known type of message, and found {}, which readers skip",
+                        stored.kind().0
+                    );
+                    self.add(
+                        rule::UNKNOWN_MESSAGE,
+                        Place::of(stored.body(), Structure::ObjectHeader),
+                        message,
+                    );
+                    return Ok(());
+                }
+                _ => return Ok(()),
+            };
         if !names.insert((message.kind(), name.to_vec())) {
-            let place = Place::of(message.body(), message.body().structure());
+            let place = Place::of(message.body(), structure);
             self.add(
                 rule::DUPLICATE_NAME,
                 place,
@@ -163,7 +165,7 @@ impl<'a> Checker<'_, 'a> {
         let mut buf = bytes(stored.body())?;
         let datatype = stored.load(&mut buf)?;
         self.datatype(object, datatype, stored.body())?;
-        self.values_in(datatype, data)
+        self.values_in(&parts(datatype), data)
     }
 
     fn links(&mut self, group: &Object<'a>) -> Step {

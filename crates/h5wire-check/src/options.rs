@@ -56,7 +56,8 @@ impl Policy {
     };
 
     /// For uploads: nothing outside the file, no plugins, at most a million objects, and at most
-    /// 16 GiB to load. Above 64 MiB, that may be at most 500 times the file's size.
+    /// 16 GiB to load. Above 64 MiB, that may be at most 500 times the file's size. A deep check
+    /// decodes data chunks of up to 256 MiB.
     pub const UNTRUSTED: Self = Self {
         allow_external: false,
         allow_plugins: false,
@@ -64,8 +65,20 @@ impl Policy {
         max_expansion_ratio: Some(500),
         expansion_floor: 64 << 20,
         max_objects: Some(1_000_000),
+        max_chunk_bytes: 256 << 20,
         ..Self::INTEGRITY
     };
+
+    /// The limit on size, if `load` bytes pass it.
+    pub(crate) fn passed_size(&self, load: u64) -> Option<u64> {
+        self.max_declared_bytes.filter(|&most| load > most)
+    }
+
+    /// The limit on expansion, if `load` bytes pass it.
+    pub(crate) fn passed_ratio(&self, load: u64, file_size: u64) -> Option<u64> {
+        let allowed = |ratio: u64| ratio.saturating_mul(file_size).max(self.expansion_floor);
+        self.max_expansion_ratio.filter(|&ratio| load > allowed(ratio))
+    }
 }
 
 impl Default for Policy {

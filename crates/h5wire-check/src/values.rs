@@ -6,7 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use h5wire::internal::checked;
-use h5wire::message::{DatatypeRef, ReferenceType};
+use h5wire::message::ReferenceType;
 use h5wire::reference::Reference;
 use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
 
@@ -14,7 +14,7 @@ use crate::checker::{Checker, PendingReference};
 use crate::ledger::Place;
 use crate::limits::{BATCH_BYTES, WORK_PER_ENTRY};
 use crate::meter::{Span, Step, bytes, zeros};
-use crate::pointers::{Part, Role, parts};
+use crate::pointers::{Part, Role};
 
 /// The objects of a global heap collection, and where each index is in that list.
 #[derive(Default)]
@@ -40,15 +40,15 @@ struct Task {
 
 impl<'a> Checker<'_, 'a> {
     /// Follows the values that are stored as they are in `data`.
-    pub(crate) fn values_in(&mut self, datatype: DatatypeRef<'_>, data: Span<'a>) -> Step {
-        let (parts, size) = (parts(datatype), u64::from(datatype.size()));
-        let batch = BATCH_BYTES.next_multiple_of(size);
+    pub(crate) fn values_in(&mut self, parts: &[Part], data: Span<'_>) -> Step {
+        let Some(root) = parts.first() else { return Ok(()) };
+        let batch = BATCH_BYTES.next_multiple_of(root.size);
         let mut done = 0;
-        while !parts.is_empty() && done < data.len() {
+        while done < data.len() {
             let offset = data.offset().wrapping_add(done);
             let mut bytes = zeros(batch.min(data.len().abs_diff(done)), data.structure(), offset)?;
             data.read_at(done, &mut bytes)?;
-            self.values(&parts, Elements { bytes, offset, is_decoded: false })?;
+            self.values(parts, Elements { bytes, offset, is_decoded: false })?;
             done = done.saturating_add(batch);
         }
         Ok(())

@@ -1,0 +1,77 @@
+//! What a file reaches for and costs, and what the policies make of it.
+
+use h5wire::message::MessageKind;
+use h5wire_check::{Inventory, Options, Policy, Target, Verdict};
+
+use crate::image::Image;
+
+fn inventory(fixture: &str) -> Inventory {
+    Image::of(fixture).check(&Options::default()).inventory
+}
+
+fn names(targets: &[Target]) -> Vec<(&str, &str, Option<&str>)> {
+    targets.iter().map(|t| (t.path.as_str(), t.file.as_str(), t.object.as_deref())).collect()
+}
+
+fn refusals(image: &Image) -> Vec<&'static str> {
+    let report = image.check(&Options::new(Policy::UNTRUSTED));
+    assert_eq!(report.verdict == Verdict::Refused, !report.findings.is_empty());
+    let mut codes: Vec<_> = report.findings.iter().map(|finding| finding.code).collect();
+    codes.dedup();
+    codes
+}
+
+#[test]
+fn lists_what_lies_outside() {
+    let links = inventory("links_v2");
+    let link = ("/external/elsewhere", "other.h5", Some("/some/object"));
+    assert_eq!(names(&links.external_links), [link]);
+    assert_eq!((links.user_links[0].path.as_str(), links.user_links[0].id), ("/user", 200));
+
+    let parts = [("/external", "a.raw", None), ("/external", "b.raw", None)];
+    assert_eq!(names(&inventory("layouts_latest").external_storage), parts);
+
+    let source = ("/repeated names", "b.h5", Some("/detector/frames of one module"));
+    assert!(names(&inventory("virtual_v1").virtual_sources).contains(&source));
+
+    let [plugin] = &inventory("filters_v2").plugin_filters[..] else { panic!() };
+    assert_eq!((plugin.path.as_str(), plugin.id, plugin.name.as_str()), ("/lzf", 32000, "lzf"));
+}
+
+#[test]
+fn sizes_are_those_that_libhdf5_gives() {
+    let text = std::fs::read(crate::image::fixtures().join("example.json")).unwrap();
+    let expected: serde_json::Value = serde_json::from_slice(&text).unwrap();
+    let objects = expected["objects"].as_array().unwrap();
+    let temperature = objects.iter().find(|object| object["path"] == "/run/temperature").unwrap();
+    let chunks = temperature["chunks"].as_array().unwrap();
+    let stored: u64 = chunks.iter().map(|chunk| chunk[2].as_u64().unwrap()).sum();
+
+    let all = inventory("example");
+    let cost = all.datasets.iter().find(|cost| cost.path == "/run/temperature").unwrap();
+    assert_eq!((cost.declared_bytes, cost.stored_bytes), (40 * 30 * 4, stored));
+    let plain = 40 * 8 + 30 * 18;
+    assert_eq!((all.declared_bytes, all.stored_bytes), (4800 + plain, stored + plain));
+    assert_eq!(all.objects, objects.len() as u64);
+}
+
+#[test]
+fn the_untrusted_policy_passes_gzip_and_refuses_what_leaves_the_file() {
+    assert_eq!(refusals(&Image::of("example")), [""; 0]);
+    for fixture in ["links_v1", "layouts_latest", "virtual_v0"] {
+        assert_eq!(refusals(&Image::of(fixture)), ["reaches-outside"], "{fixture}");
+    }
+    assert_eq!(refusals(&Image::of("filters_v1")), ["needs-plugin"]);
+}
+
+#[test]
+fn the_untrusted_policy_refuses_a_small_file_that_declares_much() {
+    let with_rows = |byte: u64| {
+        let (path, space) = ("run/temperature", MessageKind::DATASPACE);
+        Image::of("example").message(path, space, 24 + byte, 1).message(path, space, 8 + byte, 1)
+    };
+    assert_eq!(refusals(&with_rows(2)), [""; 0]);
+    assert_eq!(refusals(&with_rows(3)), ["expansion-limit"]);
+    assert_eq!(refusals(&with_rows(4)), ["declared-size-limit", "expansion-limit"]);
+    assert!(with_rows(4).check(&Options::default()).valid);
+}
