@@ -29,6 +29,13 @@ fn in_lattice(axes: &[Axis], dims: &[u64]) -> Vec<Point> {
 
 fn check_view(view: SelectionRef<'_>, dims: &[u64], expected: &[Point]) {
     let runs: Vec<_> = view.runs(dims).unwrap().collect();
+    // `for_each` has a loop of its own, which must also take over from `next`.
+    for taken in [0, 1] {
+        let mut rest = view.runs(dims).unwrap();
+        let mut folded: Vec<_> = rest.by_ref().take(taken).collect();
+        rest.for_each(|run| folded.push(run));
+        assert_eq!(folded, runs);
+    }
     let index =
         |point: &Point| point.iter().zip(dims).fold(0, |index, (at, size)| index * size + at);
     let visited: Vec<u64> = runs.iter().flat_map(|run| run.start..run.start + run.len).collect();

@@ -2,6 +2,7 @@
 //!
 //! The selection lies inside an extent whose size fits 64 bits, so no index here wraps.
 
+use core::iter;
 use core::ops::Range;
 
 use super::list::{Block, unpack, with_rank};
@@ -103,6 +104,12 @@ impl Iterator for Runs<'_> {
         loop {
             let unread = self.batch.get(self.unread.clone()).unwrap_or_default();
             result = unread.iter().copied().fold(result, &mut step);
+            if let Shape::Lattice(lattice) = self.walk.shape {
+                // A lattice's runs cost less to find than to pass through the batch.
+                let mut columns = self.walk.columns;
+                return iter::from_fn(|| self.walk.lattice_run(&lattice, &mut columns))
+                    .fold(result, step);
+            }
             self.unread = 0..self.walk.fill(&mut self.batch);
             if self.unread.is_empty() {
                 return result;
@@ -167,11 +174,14 @@ impl Walk<'_> {
     #[inline(never)]
     fn lattice_runs(&mut self, lattice: &Lattice<'_>, batch: &mut [Run; BATCH]) -> usize {
         let mut columns = self.columns;
-        let filled = fill_with(batch, || {
-            columns.pop_inner().or_else(|| self.row_end(lattice, &mut columns))
-        });
+        let filled = fill_with(batch, || self.lattice_run(lattice, &mut columns));
         self.columns = columns;
         filled
+    }
+
+    #[inline(always)]
+    fn lattice_run(&mut self, lattice: &Lattice<'_>, columns: &mut Comb) -> Option<Run> {
+        columns.pop_inner().or_else(|| self.row_end(lattice, columns))
     }
 
     #[inline(always)]
