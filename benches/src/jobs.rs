@@ -21,12 +21,10 @@ pub struct Job {
     /// How many times faster than the fastest Rust peer h5wire means to be.
     pub over_peers: Option<f64>,
     pub over_libhdf5: Option<f64>,
-    /// Whether the work is done in this process, where its allocations can be counted.
-    pub is_in_process: bool,
 }
 
 fn job(title: &'static str, input: Input, run: Run) -> Job {
-    Job { title, input, run, over_peers: None, over_libhdf5: None, is_in_process: true }
+    Job { title, input, run, over_peers: None, over_libhdf5: None }
 }
 
 impl Job {
@@ -36,10 +34,6 @@ impl Job {
 
     fn libhdf5(self, ratio: f64) -> Self {
         Self { over_libhdf5: Some(ratio), ..self }
-    }
-
-    fn whole_process(self) -> Self {
-        Self { is_in_process: false, ..self }
     }
 }
 
@@ -69,8 +63,8 @@ pub fn all() -> Vec<Job> {
         job("Slab, fixed array", scaling("small_chunks", LATEST), data::slab).peers(5.0),
         job("Data, plain", scaling("plain_field", EARLIEST), data::whole).peers(1.0),
         job("Data, shuffle and gzip", scaling("packed_field", EARLIEST), data::whole).peers(1.3).libhdf5(2.0),
-        job("Program ls, earliest format", fixed("datasets", EARLIEST), program::list).libhdf5(10.0).whole_process(),
-        job("Program ls, latest format", fixed("datasets", LATEST), program::list).libhdf5(10.0).whole_process(),
+        job("Program ls, earliest format", scaling("datasets", EARLIEST), program::list).libhdf5(10.0),
+        job("Program ls, latest format", scaling("datasets", LATEST), program::list).libhdf5(10.0),
     ]
 }
 

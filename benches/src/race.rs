@@ -12,6 +12,8 @@ use crate::libhdf5::Libhdf5;
 
 /// Criterion runs a job at least eleven times. One that is slower than this runs once a round.
 const SLOWEST_SAMPLED: Duration = Duration::from_millis(60);
+/// A job that is slower than this runs in the first round only.
+const SLOWEST_REPEATED: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Who {
@@ -41,7 +43,15 @@ pub struct Outcome {
     pub who: Who,
     /// The lowest time of one run.
     pub seconds: f64,
-    pub allocations: Allocations,
+    pub memory: Memory,
+}
+
+pub enum Memory {
+    Heap(Allocations),
+    /// The peak resident size of a whole process, in KiB.
+    Resident(u64),
+    /// libhdf5 does not use Rust's allocator.
+    Unknown,
 }
 
 #[derive(Clone, Copy)]
@@ -96,7 +106,9 @@ impl<'a> Race<'a> {
         }
         let start = Instant::now();
         let (output, allocations) = allocations::measure(&mut work);
-        let outcome = Outcome { who, seconds: start.elapsed().as_secs_f64(), allocations };
+        let seconds = start.elapsed().as_secs_f64();
+        let memory = if who == Who::Libhdf5 { Memory::Unknown } else { Memory::Heap(allocations) };
+        let outcome = Outcome { who, seconds, memory };
         let answer = output.and_then(digest).context(who.name())?;
         let agreed = *self.answer.get_or_insert(answer);
         ensure!(answer == agreed, "{} answers {answer}, and those before it {agreed}", who.name());
@@ -135,7 +147,9 @@ impl<'a> Race<'a> {
         for contender in &mut self.contenders {
             let one_run = Duration::from_secs_f64(contender.outcome.seconds);
             if one_run > SLOWEST_SAMPLED {
-                contender.sample(1);
+                if round == 1 || one_run <= SLOWEST_REPEATED {
+                    contender.sample(1);
+                }
                 continue;
             }
             group.measurement_time(Duration::from_millis(200).max(one_run * 15));

@@ -1,10 +1,8 @@
 //! The results as Markdown.
 
-use std::time::Duration;
-
 use crate::LARGE;
 use crate::jobs::Job;
-use crate::race::{Outcome, Who};
+use crate::race::{Memory, Outcome, Who};
 
 /// How many times longer a job may take on an input of `LARGE` times the size.
 const GROWTH_LIMIT: f64 = 20.0;
@@ -57,12 +55,10 @@ impl Row<'_> {
     fn details(&self) -> Vec<String> {
         let shown = [Some(self.ours()), self.peer(), self.libhdf5()].map(|o| o.map(|o| o.who));
         let others = self.results.iter().filter(|outcome| !shown.contains(&Some(outcome.who)));
-        // A job with no Rust peer may be a whole process, whose heap is not this one's.
-        let ours = self.job.is_in_process.then(|| heap(self.ours()));
         vec![
             format!("{}{}", self.job.title, if self.scale == 1 { "" } else { ", tenfold" }),
-            ours.unwrap_or_default(),
-            self.peer().map(heap).unwrap_or_default(),
+            memory(self.ours()),
+            self.peer().or(self.libhdf5()).map(memory).unwrap_or_default(),
             others.map(named_time).collect::<Vec<_>>().join("; "),
         ]
     }
@@ -76,16 +72,29 @@ fn times(ratio: f64) -> String {
     format!("{ratio:.*}x", if ratio < 10.0 { 2 } else { 0 })
 }
 
+/// Three digits, in units that each are a thousand of the one before.
+fn scaled(value: f64, units: [&str; 4]) -> String {
+    let step = ((value.log10() / 3.0) as usize).min(units.len() - 1);
+    let value = value / 1e3f64.powi(step as i32);
+    format!("{value:.*} {}", 2usize.saturating_sub(value.log10() as usize), units[step])
+}
+
 fn time(outcome: &Outcome) -> String {
-    format!("{:.1?}", Duration::from_secs_f64(outcome.seconds))
+    scaled(outcome.seconds * 1e9, ["ns", "µs", "ms", "s"])
 }
 
 fn named_time(outcome: &Outcome) -> String {
     format!("{} {}", outcome.who.name(), time(outcome))
 }
 
-fn heap(outcome: &Outcome) -> String {
-    format!("{}; {}", outcome.allocations.count, outcome.allocations.peak_bytes)
+fn memory(outcome: &Outcome) -> String {
+    let size = |bytes| scaled(bytes, ["B", "kB", "MB", "GB"]);
+    match outcome.memory {
+        Memory::Heap(heap) if heap.count == 0 => "0".to_owned(),
+        Memory::Heap(heap) => format!("{}; {}", heap.count, size(heap.peak_bytes as f64)),
+        Memory::Resident(kib) => format!("{} resident", size(kib as f64 * 1024.0)),
+        Memory::Unknown => String::new(),
+    }
 }
 
 fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
@@ -110,6 +119,7 @@ pub fn markdown(rows: &[Row]) -> String {
         text += &table(&[&speeds[..], &["h5wire's growth"]].concat(), grown);
     }
 
-    let details = ["Job", "h5wire: allocations; peak bytes", "Fastest Rust peer", "Other times"];
+    let details = ["Job", "h5wire", "Fastest Rust peer, or `h5ls`", "Other contenders' times"];
+    text += "Allocations and peak memory of one run:\n\n";
     text + &table(&details, rows.iter().map(Row::details))
 }

@@ -1,32 +1,43 @@
 //! `h5wire ls --recursive` against `h5ls -r`, as whole processes.
 
-use std::ffi::OsStr;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::race::{Outcome, Race, Track, Who};
+use crate::race::{Memory, Outcome, Track, Who};
 
-fn enter<'a>(race: &mut Race<'a>, who: Who, mut command: Command) -> Result<()> {
-    let work = move || command.output().with_context(|| format!("could not run {command:?}"));
-    race.enter_with(who, work, |output| {
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let listing = String::from_utf8(output.stdout)?;
-        Ok(listing.lines().filter(|line| line.contains("/dataset")).count() as u64)
-    })
+fn listing(track: &Track, who: Who) -> Command {
+    let (program, arguments): (_, &[&str]) = match who {
+        Who::H5wire => (crate::root().join("target/release/h5wire"), &["ls", "--recursive"]),
+        _ => ("h5ls".into(), &["-r"]),
+    };
+    let mut command = Command::new(program);
+    command.args(arguments).arg(&track.path);
+    command
+}
+
+/// Asks GNU time, since a child of this large process would inherit its peak.
+fn peak_kib(command: &Command) -> Option<u64> {
+    let mut timed = Command::new("time");
+    timed.arg("--format=%M").arg(command.get_program()).args(command.get_args());
+    String::from_utf8(timed.stdout(Stdio::null()).output().ok()?.stderr).ok()?.trim().parse().ok()
 }
 
 pub fn list(track: &Track) -> Result<Vec<Outcome>> {
-    let command = |program: &OsStr, arguments: &[&str]| {
-        let mut command = Command::new(program);
-        command.args(arguments).arg(&track.path);
-        command
-    };
-    let h5wire = crate::root().join("target/release/h5wire");
     let mut race = track.race();
-    enter(&mut race, Who::H5wire, command(h5wire.as_ref(), &["ls", "--recursive"]))?;
-    if track.libhdf5.is_some() {
-        enter(&mut race, Who::Libhdf5, command("h5ls".as_ref(), &["-r"]))?;
+    for who in [Who::H5wire].into_iter().chain(track.libhdf5.map(|_| Who::Libhdf5)) {
+        let mut command = listing(track, who);
+        let work = move || command.output().with_context(|| format!("could not run {command:?}"));
+        race.enter_with(who, work, |output| {
+            ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+            let listing = String::from_utf8(output.stdout)?;
+            Ok(listing.lines().filter(|line| line.contains("/dataset")).count() as u64)
+        })?;
     }
-    race.run()
+    let mut outcomes = race.run()?;
+    for outcome in &mut outcomes {
+        let peak = peak_kib(&listing(track, outcome.who));
+        outcome.memory = peak.map_or(Memory::Unknown, Memory::Resident);
+    }
+    Ok(outcomes)
 }
