@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 
 use anyhow::Result;
-use h5wire_reader::File;
+use h5wire::selection::{Axis, SelectionRef};
+use h5wire_reader::{Decoder, File, Inflater};
 use hdf5_reader::{SliceInfo, SliceInfoElem};
 use zerocopy::IntoBytes;
 
@@ -38,6 +39,14 @@ fn box_readers<'a>(
     count: [u64; 2],
 ) -> Result<Race<'a>> {
     let mut race = track.race();
+    let dataset = File::open(&track.image[..])?.dataset("data")?;
+    let (mut scratch, mut inflater) = (vec![0; dataset.scratch_size()?], Inflater::new());
+    buffer.enter(&mut race, Who::H5wire, move |out| {
+        let axes = [0, 1].map(|axis| Axis::range(start[axis]..start[axis] + count[axis]));
+        let mut decoder = Decoder::new(&mut scratch).with_inflater(&mut inflater);
+        dataset.read_numbers(SelectionRef::regular(&axes)?, &mut decoder, out)?;
+        Ok(())
+    })?;
     let file = rust_hdf5::H5File::open(&track.path)?;
     let dataset = file.dataset("data")?;
     buffer.enter(&mut race, RUST_HDF5, move |out| {

@@ -1,0 +1,16 @@
+/* Arm's MPS2 board with the AN386 image. The stack lies lowest, so an overflow faults. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x00000000, LENGTH = 4M
+  STACK : ORIGIN = 0x20000000, LENGTH = 64K
+  RAM   : ORIGIN = 0x20010000, LENGTH = 4M - 64K
+  PSRAM : ORIGIN = 0x21000000, LENGTH = 16M
+}
+
+_stack_end = ORIGIN(STACK);
+_stack_start = ORIGIN(STACK) + LENGTH(STACK);
+_psram_start = ORIGIN(PSRAM);
+_psram_size = LENGTH(PSRAM);
+
+/* The image ends with the initial values of the statics. */
+_flash_size = LOADADDR(.data) + SIZEOF(.data) - ORIGIN(FLASH);
