@@ -115,11 +115,16 @@ impl Type {
     }
 }
 
-/// A string ends at its first NUL, less any space padding.
+pub fn before_nul(stored: &[u8]) -> &[u8] {
+    stored.split(|&byte| byte == 0).next().unwrap_or_default()
+}
+
+/// A string less its padding. One that is padded, not terminated, can hold NULs, as in NumPy.
 pub fn unpadded(stored: &[u8], padding: StringPadding) -> &[u8] {
-    let mut text = stored.split(|&byte| byte == 0).next().unwrap_or_default();
-    while let (StringPadding::SPACE_PADDED, [shorter @ .., b' ']) = (padding, text) {
-        text = shorter;
-    }
-    text
+    let fillers: &[u8] = match padding {
+        StringPadding::NUL_TERMINATED => return before_nul(stored),
+        StringPadding::SPACE_PADDED => b"\0 ",
+        _ => b"\0",
+    };
+    &stored[..stored.iter().rposition(|byte| !fillers.contains(byte)).map_or(0, |last| last + 1)]
 }

@@ -42,6 +42,9 @@ impl<'t> Dtype<'t> {
                 }
                 Self::new(base, longest)?
             }
+            Kind::String(StringPadding::NUL_PADDED) => {
+                Self::simple('|', 'S', of.size, Conversion::None)
+            }
             Kind::String(padding) => Self::simple('|', 'S', of.size, Conversion::String(*padding)),
             Kind::VariableString => Self::simple('|', 'S', longest, Conversion::VariableString),
             Kind::Opaque => Self::simple('|', 'V', of.size, Conversion::None),

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use h5wire::message::StringPadding;
 use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
 use h5wire_reader::survey::{Sink, Survey};
 
-use super::unpadded;
+use super::before_nul;
 use crate::input::{File, Span};
 
 /// Past this many remembered objects, all are forgotten.
@@ -72,7 +71,7 @@ impl<'a> Heap<'a> {
 
     pub fn string(&mut self, element: &[u8], context: Context) -> Result<Vec<u8>> {
         let (mut text, _) = self.sequence(element, 1, context)?;
-        text.truncate(unpadded(&text, StringPadding::NUL_TERMINATED).len());
+        text.truncate(before_nul(&text).len());
         Ok(text)
     }
 }

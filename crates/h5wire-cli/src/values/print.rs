@@ -8,7 +8,7 @@ use h5wire::message::ReferenceType;
 use h5wire::reference::Reference;
 use serde_json::{Value, json};
 
-use super::{Heap, Kind, Number, Type, unpadded};
+use super::{Heap, Kind, Number, Type, before_nul, unpadded};
 use crate::console::{Out, unless_printing};
 use crate::document::Inline;
 use crate::input::{File, Span, zeros};
@@ -65,6 +65,9 @@ impl<'a> Printer<'a> {
                 None => self.value(out, base, bytes, at),
             },
             Kind::Complex(part) | Kind::Array(part) => self.items(out, part, bytes, at),
+            Kind::String(padding) if self.is_json => {
+                self.string(out, unpadded(before_nul(bytes), *padding))
+            }
             Kind::String(padding) => self.string(out, unpadded(bytes, *padding)),
             Kind::VariableString => match self.heap.string(bytes, at) {
                 Ok(text) => self.string(out, &text),
