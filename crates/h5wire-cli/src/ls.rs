@@ -41,6 +41,7 @@ impl Args {
             is_recursive: self.recursive,
             line: String::new(),
             buf: Vec::new(),
+            last_type: Default::default(),
         };
         if start.kind() != ObjectKind::Group {
             return listing.print(console, LinkTarget::Hard(start.address()));
@@ -63,6 +64,8 @@ struct Listing<'a> {
     is_recursive: bool,
     line: String,
     buf: Vec<u8>,
+    /// The last datatype's bytes and text. Neighbours mostly have the same.
+    last_type: (Vec<u8>, String),
 }
 
 impl<'a> Listing<'a> {
@@ -117,8 +120,13 @@ impl<'a> Listing<'a> {
 
     fn datatype(&mut self, object: &Object<'_>) -> Result<()> {
         let datatype = object.datatype()?;
-        let view = datatype.load(room(&mut self.buf, datatype.body())?)?;
-        Ok(write!(self.line, "  {view}")?)
+        let (body, (bytes, text)) = (datatype.body(), &mut self.last_type);
+        if !body.equals(&*bytes)? {
+            let view = datatype.load(room(&mut self.buf, body)?)?;
+            (*bytes, *text) = (body.to_vec()?, view.to_string());
+        }
+        self.line.extend(["  ", text]);
+        Ok(())
     }
 }
 

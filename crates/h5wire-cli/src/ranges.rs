@@ -72,7 +72,10 @@ impl Args {
                 }
             };
             let mut dims = subset.sides.iter().zip(chunks.start().iter().zip(shape));
-            if dims.all(|(side, (&first, &len))| side.touches(first, len)) {
+            // An index can hold chunks outside the extent, which no selection touches.
+            if !self.subset.has_selection()
+                || dims.all(|(side, (&first, &len))| side.touches(first, len))
+            {
                 let range = Range {
                     start: chunks.start(),
                     offset: chunk.span().offset(),

@@ -31,6 +31,10 @@ pub struct Subset<'a> {
 }
 
 impl Args {
+    pub fn has_selection(&self) -> bool {
+        self.select.is_some()
+    }
+
     /// Runs `job` on the subset. What it fails to read is reported under the dataset's name.
     pub fn with(&self, job: impl FnOnce(&Subset<'_>) -> Result<()>) -> Result<()> {
         let source = input::source(&self.file)?;

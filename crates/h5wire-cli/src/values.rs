@@ -33,7 +33,8 @@ pub enum Kind {
     Array(Box<Type>),
     Compound(Vec<Member>),
     Reference(ReferenceType),
-    Opaque,
+    /// With its tag.
+    Opaque(Vec<u8>),
 }
 
 pub struct Member {
@@ -80,7 +81,8 @@ impl Type {
                     .collect(),
             ),
             DatatypeKind::Reference(form) => Kind::Reference(form),
-            _ => Kind::Opaque,
+            DatatypeKind::Opaque(tag) => Kind::Opaque(tag.into()),
+            _ => Kind::Opaque(Vec::new()),
         };
         Self { size: datatype.size() as usize, kind }
     }

@@ -9,6 +9,9 @@ use crate::values::{Kind, Member, Number, Type};
 /// The size, exponent bits, mantissa bits and bias of the floats that NumPy has on every machine.
 const IEEE: [(usize, u8, u8, u32); 3] = [(2, 5, 10, 15), (4, 8, 23, 127), (8, 11, 52, 1023)];
 
+const TIME_UNITS: [&str; 13] =
+    ["Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as"];
+
 /// A NumPy type, and how a stored value becomes one of it. Records are packed.
 pub struct Dtype<'t> {
     /// The type as a Python literal, less the `shape` of an array type.
@@ -47,7 +50,10 @@ impl<'t> Dtype<'t> {
             }
             Kind::String(padding) => Self::simple('|', 'S', of.size, Conversion::String(*padding)),
             Kind::VariableString => Self::simple('|', 'S', longest, Conversion::VariableString),
-            Kind::Opaque => Self::simple('|', 'V', of.size, Conversion::None),
+            Kind::Opaque(tag) => {
+                let bytes = Self::simple('|', 'V', of.size, Conversion::None);
+                Self { descr: tagged(tag, of.size).unwrap_or(bytes.descr), ..bytes }
+            }
             Kind::Array(item) => Self::items(of, item, Self::new(item, longest)?),
             Kind::Complex(part) => {
                 let parts = Self::items(of, part, Self::new(part, longest)?);
@@ -153,6 +159,22 @@ fn complex(part: &str) -> Option<String> {
     with("f4'", "c8'").or(with("f8'", "c16'"))
 }
 
+/// The time or string type that h5py names in the tag of an opaque type, if it is a real one.
+fn tagged(tag: &[u8], size: usize) -> Option<String> {
+    let descr = str::from_utf8(tag).ok()?.strip_prefix("NUMPY:")?;
+    let code = descr.strip_prefix(['<', '>', '|'])?;
+    let is_real = match code.strip_prefix("M8[").or(code.strip_prefix("m8[")) {
+        Some(unit) => {
+            let unit = unit.strip_suffix(']')?.trim_start_matches(|c: char| c.is_ascii_digit());
+            size == 8 && TIME_UNITS.contains(&unit)
+        }
+        None => {
+            code == format!("S{size}") || size.is_multiple_of(4) && code == format!("U{}", size / 4)
+        }
+    };
+    is_real.then(|| format!("'{descr}'"))
+}
+
 pub fn tuple(sizes: &[u64]) -> String {
     format!("({})", sizes.iter().map(|size| format!("{size},")).collect::<String>())
 }
@@ -164,4 +186,18 @@ fn literal(name: &[u8]) -> String {
         _ => format!("\\U{:08x}", u32::from(c)),
     };
     format!("'{}'", String::from_utf8_lossy(name).chars().map(escape).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tag_names_only_plain_types_of_the_right_size() {
+        assert_eq!(tagged(b"NUMPY:<M8[ns]", 8).unwrap(), "'<M8[ns]'");
+        assert_eq!(tagged(b"NUMPY:<U3", 12).unwrap(), "'<U3'");
+        for tag in ["NUMPY:|O", "NUMPY:|S9", "NUMPY:<M8[s]', 'x': '[s]", "<M8[s]"] {
+            assert_eq!(tagged(tag.as_bytes(), 8), None);
+        }
+    }
 }

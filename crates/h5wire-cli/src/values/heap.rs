@@ -49,31 +49,41 @@ impl<'a> Heap<'a> {
         Ok(object)
     }
 
-    /// The bytes of a variable-length value, and their context.
+    /// The bytes of a sequence, and their context.
     pub fn sequence(
         &mut self,
         element: &[u8],
         item_size: usize,
         context: Context,
     ) -> Result<(Vec<u8>, Context)> {
-        let VariableLength { len, id, .. } = VariableLength::parse(element, context)?;
-        let Some(id) = id.filter(|_| len > 0) else { return Ok((Vec::new(), context)) };
-        let items = self.object(id)?;
-        let fault = |reason| Error::new(Structure::GlobalHeap, reason, items.offset());
-        if u64::from(len).checked_mul(item_size as u64) != Some(items.len()) {
-            return Err(fault(Reason::HeapObject).with(items.len()).into());
-        }
+        let Some(items) = self.items(element, item_size, context)? else {
+            return Ok((Vec::new(), context));
+        };
         // After a cycle, nothing is left for the rest of the element.
         let left = std::mem::take(&mut self.bytes_left).checked_sub(items.len());
-        self.bytes_left = left.ok_or(fault(Reason::Cycle))?;
+        self.bytes_left = left.ok_or(fault(items, Reason::Cycle))?;
         Ok((items.to_vec()?, context.at(items.offset())))
     }
 
     pub fn string(&mut self, element: &[u8], context: Context) -> Result<Vec<u8>> {
-        let (mut text, _) = self.sequence(element, 1, context)?;
+        let mut text = self.items(element, 1, context)?.map_or(Ok(Vec::new()), Span::to_vec)?;
         text.truncate(before_nul(&text).len());
         Ok(text)
     }
+
+    fn items(&mut self, element: &[u8], size: usize, context: Context) -> Result<Option<Span<'a>>> {
+        let VariableLength { len, id, .. } = VariableLength::parse(element, context)?;
+        let Some(id) = id.filter(|_| len > 0) else { return Ok(None) };
+        let items = self.object(id)?;
+        if u64::from(len).checked_mul(size as u64) != Some(items.len()) {
+            return Err(fault(items, Reason::HeapObject).with(items.len()).into());
+        }
+        Ok(Some(items))
+    }
+}
+
+fn fault(items: Span<'_>, reason: Reason) -> Error {
+    Error::new(Structure::GlobalHeap, reason, items.offset())
 }
 
 struct Unheeded;

@@ -95,7 +95,7 @@ impl<'a> Printer<'a> {
                 Ok(target) => write!(out, "<{}>", Inline(&target)),
                 Err(error) => self.unreadable(out, error),
             },
-            Kind::Opaque => self.hex(out, bytes),
+            Kind::Opaque(_) => self.hex(out, bytes),
         }
     }
 
