@@ -76,6 +76,11 @@ pub(super) struct Slot {
 
 impl Slot {
     pub(super) const EMPTY: Self = Self { tag: 0, last_use: 0 };
+
+    #[cfg(feature = "std")]
+    pub(super) fn holds(&self, start: u64) -> bool {
+        self.tag == start.wrapping_add(1)
+    }
 }
 
 /// Reads through sets of `WAYS` pages, of which there is a power of two.
