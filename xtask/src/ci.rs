@@ -44,6 +44,8 @@ enum Step {
     Corpus,
     /// The program against libhdf5 on three seeds of files that libhdf5 writes
     Seeds,
+    /// The program's .npy files and slices against h5py and NumPy
+    Npy,
     /// The validator refuses damaged files that libhdf5 cannot read
     Damage,
     /// libhdf5 reads the fuzzing kit's files
@@ -75,6 +77,7 @@ impl Step {
             Self::Rewrite => libraries::rewrite(sh),
             Self::RoundTrips => libraries::round_trips(sh),
             Self::Corpus => conformance::corpus(sh),
+            Self::Npy => conformance::npy(sh),
             Self::Seeds => conformance::seeds(sh),
             Self::Damage => conformance::damage(sh),
             Self::Generated => conformance::generated(sh),

@@ -87,6 +87,12 @@ pub fn seeds(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
+pub fn npy(sh: &Shell) -> Result<()> {
+    let h5wire = workspace::program(sh)?;
+    let corpus = workspace::shared().map(|shared| shared.join("corpus"));
+    Ok(cmd!(sh, "python3 tools/check_npy.py {h5wire} fixtures {corpus...}").run()?)
+}
+
 pub fn damage(sh: &Shell) -> Result<()> {
     let Some(Harness { shared, h5wire, .. }) = Harness::new(sh)? else { return Ok(()) };
     Ok(cmd!(sh, "python3 {shared}/conformance/damage.py {h5wire} --seed 1 --cases 1000").run()?)
