@@ -114,10 +114,9 @@ fn npy_converts_what_numpy_lacks() {
 #[test]
 fn a_padded_string_keeps_the_nuls_inside_it() {
     let scratch = Scratch::new();
-    let file = scratch.edited("datatypes_v1.h5", |bytes| {
-        let at = bytes.windows(12).position(|text| text == b"ab\0\0\0\0filled").unwrap();
-        bytes[at + 3] = b'c';
-    });
+    let range = ok(&["ranges", "--json", "datatypes_v1.h5", "zero padded"]).json();
+    let at = range["offset"].as_u64().unwrap() as usize;
+    let file = scratch.edited("datatypes_v1.h5", |bytes| bytes[at + 3] = b'c');
     assert_eq!(ok(&["read", "-s", "0", &file, "zero padded"]).text(), "\"ab\\0c\"\n");
     assert_eq!(npy(&["-s", "0", &file, "zero padded"]).1, b"ab\0c\0\0");
 }
