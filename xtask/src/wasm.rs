@@ -8,16 +8,6 @@ use xshell::{Cmd, Shell, cmd};
 use crate::cross::WASM;
 use crate::workspace;
 
-/// What rustc emits by default. Stripping removes the section that would tell `wasm-opt`.
-const FEATURES: [&str; 6] = [
-    "--enable-bulk-memory",
-    "--enable-multivalue",
-    "--enable-mutable-globals",
-    "--enable-nontrapping-float-to-int",
-    "--enable-reference-types",
-    "--enable-sign-ext",
-];
-
 #[derive(clap::Args)]
 pub struct Args {
     /// Then serve the page on 127.0.0.1
@@ -33,9 +23,12 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
 
 pub fn ci(sh: &Shell) -> Result<()> {
     build(sh)?;
+    // The allocator and the panic handler exist only on this target.
+    WASM.cargo(sh, "clippy")?.args(["--package", "h5wire-wasm", "--", "-D", "warnings"]).run()?;
     let program = workspace::program(sh)?;
     let _crate = sh.push_dir(sources());
     tool(sh, "eslint").args(["--max-warnings", "0"]).run()?;
+    tool(sh, "prettier").args(["--check", "**/*.{js,ts}"]).run()?;
     for project in [".", "page", "page/worker"] {
         tool(sh, "tsc").args(["--noEmit", "--project", project]).run()?;
     }
@@ -59,15 +52,14 @@ fn build(sh: &Shell) -> Result<PathBuf> {
     install_tools(sh, &sources)?;
     let package = workspace::scratch(sh, "npm")?;
     compile(sh, &package)?;
-    copy_files(sh, &sources.join("package"), &package)?;
+    copy_files(sh, &sources.join("package"), &package, &["js", "json", "ts"])?;
 
     let page = workspace::scratch(sh, "page")?;
-    for name in
-        ["bindings.js", "bindings_bg.wasm", "h5wire.js", "input.js", "listing.js", "options.js"]
-    {
-        sh.copy_file(package.join(name), &page)?;
+    copy_files(sh, &package, &page, &["js", "wasm"])?;
+    sh.remove_path(page.join("node.js"))?;
+    for folder in ["page", "page/worker"] {
+        copy_files(sh, &sources.join(folder), &page, &["html", "css", "js"])?;
     }
-    copy_files(sh, &sources.join("page"), &page)?;
 
     tool(sh, "tsc").arg("--project").arg(&sources).arg("--outDir").arg(&package).run()?;
     for name in ["LICENSE-APACHE", "LICENSE-MIT"] {
@@ -93,16 +85,26 @@ fn install_tools(sh: &Shell, sources: &Path) -> Result<()> {
 }
 
 fn compile(sh: &Shell, package: &Path) -> Result<()> {
-    WASM.cargo(sh, "build")?.args(["--package", "h5wire-wasm", "--profile", "wasm"]).run()?;
+    // One `memory.copy` for each copied value compresses far better than its loads and stores.
+    let flags = ["--", "-Cllvm-args=-max-store-memcpy=1"];
+    WASM.cargo(sh, "rustc")?
+        .args(["--package", "h5wire-wasm", "--profile", "wasm"])
+        .args(flags)
+        .run()?;
     let module = WASM.artifacts("wasm").join("h5wire_wasm.wasm");
     cmd!(sh, "cargo run --package xtask --features bindgen --bin bindgen -- {module} {package}")
         .run()?;
     sh.remove_path(package.join("bindings_bg.wasm.d.ts"))?;
     let module = package.join("bindings_bg.wasm");
-    Ok(tool(sh, "wasm-opt").arg("-Oz").args(FEATURES).arg(&module).arg("-o").arg(&module).run()?)
+    let passes = ["-Oz", "--strip-debug", "--strip-target-features"];
+    Ok(tool(sh, "wasm-opt").args(passes).arg(&module).arg("-o").arg(&module).run()?)
 }
 
-fn copy_files(sh: &Shell, from: &Path, to: &Path) -> Result<()> {
-    let paths = sh.read_dir(from)?;
-    Ok(paths.iter().filter(|path| path.is_file()).try_for_each(|path| sh.copy_file(path, to))?)
+fn copy_files(sh: &Shell, from: &Path, to: &Path, extensions: &[&str]) -> Result<()> {
+    for path in sh.read_dir(from)? {
+        if extensions.iter().any(|wanted| path.extension() == Some(wanted.as_ref())) {
+            sh.copy_file(path, to)?;
+        }
+    }
+    Ok(())
 }

@@ -120,7 +120,7 @@ impl<'a> Tree<'a> {
         }
         let datatype = object.datatype()?;
         let name = datatype.load(&mut bytes(datatype.body())?)?.to_string();
-        entry.datatype = Some(keep(self.meter, name.as_bytes())?);
+        entry.datatype = Some(keep(self.meter, text(name.as_bytes()).as_bytes())?);
         Ok(())
     }
 
@@ -151,7 +151,6 @@ impl<'a> Tree<'a> {
 
 /// Charges for text that goes into the listing, so that its memory is bounded too.
 fn keep(meter: &Meter<'_>, bytes: &[u8]) -> Step<String> {
-    let text = text(bytes);
-    meter.charge((text.len() as u64).saturating_mul(WORK_PER_STEP))?;
-    Ok(text)
+    meter.charge((bytes.len() as u64).saturating_mul(WORK_PER_STEP))?;
+    Ok(String::from_utf8_lossy(bytes).into_owned())
 }

@@ -4,6 +4,7 @@ import { arrange } from "./listing.js";
 import { checkArguments, listArguments } from "./options.js";
 
 export { blobSource } from "./input.js";
+export * from "./types.js";
 
 /** Memory never shrinks, so an instance that grew past this is replaced. */
 const KEPT_MEMORY = 16 << 20;
@@ -20,7 +21,10 @@ let state = "absent";
 export async function init(wasm) {
   if (state !== "absent") return;
   if (wasm instanceof WebAssembly.Module) bindings.initSync({ module: wasm });
-  else await bindings.default(wasm === undefined ? undefined : { module_or_path: wasm });
+  else
+    await bindings.default({
+      module_or_path: wasm ?? new URL("bindings_bg.wasm", import.meta.url),
+    });
   state = "idle";
 }
 
@@ -54,7 +58,9 @@ export function checkJson(input, options = {}) {
  */
 export function list(input, options = {}) {
   const maxLinks = listArguments(options);
-  const { entries, truncated } = JSON.parse(run(input, (reader) => bindings.list(reader, maxLinks)));
+  const { entries, truncated } = JSON.parse(
+    run(input, (reader) => bindings.list(reader, maxLinks)),
+  );
   return { entries: arrange(entries), truncated };
 }
 

@@ -14,7 +14,9 @@ const LONGEST_READ = 16 << 20;
 export function blobSource(blob) {
   if (!(blob instanceof Blob)) throw new TypeError(`expected a Blob, not ${describe(blob)}`);
   if (typeof FileReaderSync === "undefined") {
-    throw new Error("blobSource works only in a web worker: elsewhere, pass await blob.arrayBuffer()");
+    throw new Error(
+      "blobSource works only in a web worker: elsewhere, pass await blob.arrayBuffer()",
+    );
   }
   const reader = new FileReaderSync();
   return {
@@ -29,7 +31,8 @@ export function blobSource(blob) {
  * @returns {Uint8Array | undefined}
  */
 function asBytes(value) {
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (ArrayBuffer.isView(value))
+    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   const isBuffer = Object.prototype.toString.call(value).endsWith("ArrayBuffer]");
   return isBuffer ? new Uint8Array(/** @type {ArrayBuffer} */ (value)) : undefined;
 }
@@ -80,10 +83,14 @@ class Pages {
   constructor(source) {
     if (typeof source?.read !== "function") {
       const hint =
-        typeof source === "string" || source instanceof URL ? "; for a path, use fileSource(path)"
-        : source instanceof Blob ? "; use blobSource(blob) in a worker, or await blob.arrayBuffer()"
-        : "";
-      throw new TypeError(`expected a Uint8Array or { size, read }, not ${describe(source)}${hint}`);
+        typeof source === "string" || source instanceof URL
+          ? "; for a path, use fileSource(path)"
+          : source instanceof Blob
+            ? "; use blobSource(blob) in a worker, or await blob.arrayBuffer()"
+            : "";
+      throw new TypeError(
+        `expected a Uint8Array or { size, read }, not ${describe(source)}${hint}`,
+      );
     }
     this.#source = source;
     this.size = source.size;
@@ -97,7 +104,7 @@ class Pages {
    * @param {Uint8Array} into
    */
   copy(offset, into) {
-    for (let done = 0; done < into.length; ) {
+    for (let done = 0; done < into.length;) {
       const [at, left] = [offset + done, into.length - done];
       const skip = at % PAGE;
       // Long runs are data, which is read once and would push the metadata out.

@@ -46,7 +46,7 @@ export function arrange(raw) {
   /** @type {(a: number, b: number) => number} */
   const lastFirst = (a, b) => (raw[a].name < raw[b].name ? 1 : -1);
   const [ordered, stack] = [/** @type {typeof entries} */ ([]), [0]];
-  for (let index; (index = stack.pop()) !== undefined; ) {
+  for (let index; (index = stack.pop()) !== undefined;) {
     ordered.push(entries[index]);
     for (const child of children[index]?.sort(lastFirst) ?? []) stack.push(child);
   }

@@ -62,25 +62,24 @@ function limit(name, value) {
   throw isNumber ? new RangeError(message) : new TypeError(message);
 }
 
-/** @param {unknown} options */
+/**
+ * @param {unknown} options
+ * @returns {Parameters<typeof import("./bindings.js").check> extends [unknown, ...infer Rest] ? Rest : never}
+ */
 export function checkArguments(options) {
-  return readAll(
-    options,
-    (take) =>
-      /** @type {const} */ ([
-        take("policy", isUntrusted) ?? false,
-        take("deep", flag) ?? false,
-        take("byteMap", flag) ?? false,
-        take("allowExternal", flag),
-        take("allowPlugins", flag),
-        take("maxDeclaredBytes", limit),
-        take("maxExpansionRatio", limit),
-        take("expansionFloor", limit),
-        take("maxObjects", limit),
-        take("maxChunkBytes", limit),
-        take("maxWork", limit),
-      ]),
-  );
+  return readAll(options, (take) => [
+    take("policy", isUntrusted) ?? false,
+    take("deep", flag) ?? false,
+    take("byteMap", flag) ?? false,
+    take("allowExternal", flag),
+    take("allowPlugins", flag),
+    take("maxDeclaredBytes", limit),
+    take("maxExpansionRatio", limit),
+    take("expansionFloor", limit),
+    take("maxObjects", limit),
+    take("maxChunkBytes", limit),
+    take("maxWork", limit),
+  ]);
 }
 
 /**

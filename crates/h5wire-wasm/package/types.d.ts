@@ -33,7 +33,7 @@ export interface CheckOptions {
   maxDeclaredBytes?: Limit;
   /** The most `load_bytes` for each byte of the file. */
   maxExpansionRatio?: Limit;
-  /** The ratio is not held against a file whose `load_bytes` are no more than this. */
+  /** The ratio is not held against `load_bytes` up to this. It is 0 if only the ratio is given. */
   expansionFloor?: Limit;
   /** The most objects. The check stops there. */
   maxObjects?: Limit;
@@ -171,7 +171,7 @@ export interface Entry {
   same_as: string | null;
   /** A dataset's dimensions: `[]` is scalar, and `null` a null dataspace. */
   shape: number[] | null;
-  /** The type of a dataset's elements, or a committed datatype, in words. */
+  /** The type of a dataset's elements, or a committed datatype, in at most 1 KiB of words. */
   datatype: string | null;
   /** The file that an external link names. */
   file: string | null;

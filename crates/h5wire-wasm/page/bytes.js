@@ -53,11 +53,15 @@ export async function showBytes(file, { offset, length, structure }, tone) {
   const end = `The file ends at byte ${number(file.size)}`;
   fill(
     byId("bytes-note"),
-    !buffer ? "The file can no longer be read. If it changed, choose it again."
-    : offset >= file.size ? `${end}, before this range starts.`
-    : offset + length > file.size ? `${end}, before this range does.`
-    : offset + length > start + bytes.length ? "The range goes on past these bytes."
-    : "",
+    !buffer
+      ? "The file can no longer be read. If it changed, choose it again."
+      : offset >= file.size
+        ? `${end}, before this range starts.`
+        : offset + length > file.size
+          ? `${end}, before this range does.`
+          : offset + length > start + bytes.length
+            ? "The range goes on past these bytes."
+            : "",
   );
 }
 

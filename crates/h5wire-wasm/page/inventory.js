@@ -44,7 +44,9 @@ export function showInventory(inventory, counts) {
   fill(
     byId("inventory"),
     element("dl", "", ...totals),
-    ...(reaches.length ? reaches : [element("p", "", "No other file and no plugin was met.")]),
+    ...(reaches.length
+      ? reaches
+      : [element("p", "", "Found no other file named, and no need for a plugin.")]),
     ...table("Datasets", counts.datasets, heads, sizes, "sizes"),
   );
 }
@@ -61,8 +63,16 @@ function table(title, total, heads, rows, className = "") {
   if (total === 0) return [];
   /** @type {(tag: "th" | "td", cells: string[]) => HTMLElement} */
   const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const shown = rows.length < total ? `${rows.length} of ${number(total)}; the saved report has all` : number(total);
-  const body = element("table", className, row("th", heads), ...rows.map((cells) => row("td", cells)));
+  const shown =
+    rows.length < total
+      ? `${rows.length} of ${number(total)}; the saved report has all`
+      : number(total);
+  const body = element(
+    "table",
+    className,
+    row("th", heads),
+    ...rows.map((cells) => row("td", cells)),
+  );
   const details = element(
     "details",
     "",

@@ -67,7 +67,7 @@ function showReport(file, { report, counts, regions, json, seconds }) {
   byId("results").hidden = false;
 
   showInventory(report.inventory, counts);
-  map.show(report, regions, (range) => showBytes(file, range, ""));
+  map.show(report, regions, (range) => showBytes(file, range, "plain"));
   showFindings(report, (finding) => {
     map.point(finding);
     showBytes(file, finding, finding.severity);

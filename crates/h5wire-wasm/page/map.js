@@ -74,7 +74,9 @@ export class ByteMap {
     if (!this.#file) return;
     const { objects, structures, structureNames } = this.#file.regions;
     const header = structureNames.indexOf("object header");
-    this.#choose(objects.findIndex((object, at) => object === address && structures[at] === header));
+    this.#choose(
+      objects.findIndex((object, at) => object === address && structures[at] === header),
+    );
   }
 
   #draw() {

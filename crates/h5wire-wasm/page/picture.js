@@ -46,7 +46,9 @@ export class Picture {
   constructor(canvas, fileSize) {
     this.canvas = canvas;
     this.fileSize = fileSize;
-    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.pen = /** @type {CanvasRenderingContext2D} */ (
+      canvas.getContext("2d", { willReadFrequently: true })
+    );
     canvas.width = Math.max(Math.round(canvas.clientWidth * devicePixelRatio), 1);
     canvas.height = Math.max(Math.round(canvas.clientHeight * devicePixelRatio), ROWS);
     this.pitch = Math.floor(canvas.height / ROWS);
@@ -75,6 +77,12 @@ export class Picture {
         used += part;
       }
     }
+    // A gap tells neighbours of one colour apart, where there is room for it.
+    regions.lengths.forEach((length, index) => {
+      if (length * bins < 2 * margin * fileSize) return;
+      const [{ x, y }] = this.#pieces(regions.offsets[index], 1);
+      pen.clearRect(x, y, 1, pitch);
+    });
   }
 
   /**

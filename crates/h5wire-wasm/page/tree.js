@@ -20,7 +20,7 @@ function summary({ kind, shape, datatype, file, target, same_as, error }) {
   if (kind === "user") return "user-defined link";
   if (kind === "datatype") return `datatype ${datatype}`;
   if (kind !== "dataset") return "";
-  return `${shape ? shape.map(number).join(" × ") || "scalar" : "empty"} · ${datatype}`;
+  return `[${shape ? shape.map(number).join(" × ") || "scalar" : "empty"}] ${datatype}`;
 }
 
 export class Tree {
@@ -153,7 +153,8 @@ export class Tree {
       End: () => this.#choose(Infinity),
       Enter: () => this.#toggle(place),
       ArrowRight: () => (isOpen ? this.#choose(place + 1) : this.#toggle(place)),
-      ArrowLeft: () => (isOpen ? this.#toggle(place) : this.#choose(listed.findLastIndex(isParent))),
+      ArrowLeft: () =>
+        isOpen ? this.#toggle(place) : this.#choose(listed.findLastIndex(isParent)),
     }[event.key];
     if (!action) return;
     event.preventDefault();

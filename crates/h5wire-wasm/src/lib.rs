@@ -1,10 +1,27 @@
 //! The WebAssembly half of the npm package. `package/h5wire.js` is the only caller, and checks
 //! every argument.
+// The standard library's allocator and panic messages would add kilobytes.
+#![cfg_attr(target_family = "wasm", no_std)]
+
+extern crate alloc;
+
+use alloc::string::String;
 
 use h5wire_check::{Options, Policy};
 use h5wire_reader::{PageCache, Source};
 use serde::Serialize;
 use wasm_bindgen::prelude::wasm_bindgen;
+
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+
+/// Only a lack of memory gets here. JavaScript sees the trap, and replaces the instance.
+#[cfg(target_family = "wasm")]
+#[panic_handler]
+fn trap(_: &core::panic::PanicInfo<'_>) -> ! {
+    core::arch::wasm32::unreachable()
+}
 
 #[wasm_bindgen]
 extern "C" {
@@ -67,7 +84,9 @@ pub fn check(
     policy.allow_plugins = allow_plugins.unwrap_or(policy.allow_plugins);
     policy.max_declared_bytes = max_declared_bytes.or(policy.max_declared_bytes);
     policy.max_expansion_ratio = max_expansion_ratio.or(policy.max_expansion_ratio);
-    policy.expansion_floor = expansion_floor.unwrap_or(policy.expansion_floor);
+    // As in the program, a ratio that was asked for is not voided by a floor that was not.
+    let floor = expansion_floor.or(max_expansion_ratio.map(|_| 0));
+    policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
     policy.max_objects = max_objects.or(policy.max_objects);
     policy.max_chunk_bytes = max_chunk_bytes.unwrap_or(policy.max_chunk_bytes);
     policy.max_work = max_work.or(policy.max_work);
