@@ -1,9 +1,10 @@
 //! Input: a whole file. The validator's report is well formed, and what it accepts, the reader
 //! reads with no sign of damage.
 
+use h5wire::Reason;
 use h5wire_check::{ByteMap, Options, Report, Verdict, check};
 
-use crate::walk;
+use crate::{read, walk};
 
 /// Far more than an intact input needs, and little enough to keep the fuzzer fast.
 const MAX_WORK: u64 = 32 << 20;
@@ -19,10 +20,13 @@ pub(crate) fn accepts(file: &[u8]) -> bool {
         return false;
     }
     assert_eq!(walk::tour(file).damage, None, "the validator accepts the metadata");
-    if !report(file, true).valid {
-        return false;
+    let Report { valid, findings, .. } = report(file, true);
+    // With this warning, the validator says that it left some data unchecked.
+    if valid && findings.iter().all(|finding| finding.code != Reason::MissingFilter.code()) {
+        let elements = read::tour(file, h5wire::lookup3(file));
+        assert_eq!(elements.damage, None, "the validator accepts the data");
     }
-    true
+    valid
 }
 
 fn report(file: &[u8], deep: bool) -> Report {
