@@ -61,7 +61,10 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
         self.chunk_shape().map(|_| self.grid.chunk_size)
     }
 
-    /// The stored data chunks that start inside the current extent, in the order of their index.
+    /// The stored data chunks, in the order of their index.
+    ///
+    /// As with libhdf5's `H5Dchunk_iter`, that includes any chunk which an odd writer left beyond
+    /// the extent. No read reaches it.
     ///
     /// ```
     /// # let bytes: &[u8] = include_bytes!("../../../fixtures/example.h5");

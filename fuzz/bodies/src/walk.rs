@@ -102,6 +102,9 @@ fn data_chunks<S: Fallible + ?Sized>(tour: &mut Tour<'_, S>, dataset: &Dataset<'
     let Some(mut finder) = tour.ask(|| dataset.chunk_finder()) else { return };
     let listed = tour.list(|| Ok(chunks.try_next()?.map(|chunk| (chunk, chunks.start().to_vec()))));
     for (chunk, start) in listed.iter().chain(listed.iter().rev().step_by(5)) {
+        if start.iter().zip(dataset.shape()).any(|(start, size)| start >= size) {
+            continue;
+        }
         let found = tour.show(|| finder.find(start)).flatten().map(|found| found.span().offset());
         tour.expect(found == Some(chunk.span().offset()), || format!("{start:?} is not found"));
     }

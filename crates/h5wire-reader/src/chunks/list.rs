@@ -26,7 +26,7 @@ impl<'a, S: Source + ?Sized> Chunks<'a, S> {
     /// The next chunk. After a device error, the call can be repeated.
     #[inline]
     pub fn try_next(&mut self) -> Result<Option<DataChunk<'a, S>>, S> {
-        self.progress.step(&mut self.walk, Walk::next_inside, |walk, entry| Ok(walk.chunk(entry)?))
+        self.progress.step(&mut self.walk, Walk::next_listed, |walk, entry| Ok(walk.chunk(entry)?))
     }
 
     /// The coordinates of the first element of the chunk that was given last. They are lent
@@ -37,7 +37,7 @@ impl<'a, S: Source + ?Sized> Chunks<'a, S> {
     }
 }
 
-/// Every entry of an index, also those outside the current extent.
+/// Every entry of an index, and all the room of an implicit one.
 pub(crate) struct Walk<'a, S: ?Sized> {
     dataset: &'a Dataset<'a, S>,
     cursor: Cursor<'a, S>,
@@ -81,16 +81,18 @@ impl<'a, S: Source + ?Sized> Walk<'a, S> {
         self.dataset.data_chunk(entry, self.start.iter().copied())
     }
 
+    /// The implicit index has room for the maximum extent, of which only the current one is chunks.
     #[inline]
-    pub(crate) fn is_inside(&self) -> bool {
-        self.start.iter().zip(self.dataset.shape()).all(|(start, size)| start < size)
+    pub(crate) fn is_listed(&self) -> bool {
+        !matches!(self.cursor, Cursor::Row { .. })
+            || self.start.iter().zip(self.dataset.shape()).all(|(start, size)| start < size)
     }
 
     #[inline]
-    fn next_inside(&mut self) -> Result<Option<Entry>, S> {
+    fn next_listed(&mut self) -> Result<Option<Entry>, S> {
         loop {
             match self.next()? {
-                Some(_) if !self.is_inside() => {}
+                Some(_) if !self.is_listed() => {}
                 entry => return Ok(entry),
             }
         }

@@ -12,7 +12,7 @@ use crate::{DataChunk, Dataset, Result, Source, Span, Storage};
 
 impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Claims a contiguous dataset's elements, or surveys a chunked one's index and claims its
-    /// chunks. `each` is shown the chunks that start inside the extent.
+    /// chunks. `each` is shown those that `Dataset::chunks` lists.
     pub fn storage(
         &mut self,
         dataset: &'a Dataset<'a, S>,
@@ -26,7 +26,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                     let chunk = self.report(walk.chunk(entry).map_err(Into::into))?;
                     if let Some(chunk) = chunk
                         && self.claim(chunk.span())
-                        && walk.is_inside()
+                        && walk.is_listed()
                     {
                         each(chunk);
                     }
