@@ -114,7 +114,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             }
             None => {
                 let mut header = HeaderCursor::new(file, self.first);
-                header.skip(self.landmarks.before_attributes);
+                header.skip_to(self.landmarks.attributes_from());
                 Cursor::Compact(header)
             }
         };
@@ -171,7 +171,7 @@ impl<'a, S: Source + ?Sized> Attributes<'a, S> {
             cursor,
             |cursor| match cursor {
                 Cursor::Compact(header) => {
-                    Ok(header.next_of(file, MessageKind::ATTRIBUTE)?.map(place))
+                    Ok(header.next(file, Some(MessageKind::ATTRIBUTE))?.map(place))
                 }
                 Cursor::Dense(dense) => Ok(dense.next_record(file)?.map(|record| (record, false))),
             },

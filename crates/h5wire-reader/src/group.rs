@@ -86,7 +86,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     ) -> Result<Option<Span<'a, S>>, S> {
         let (file, mut first_fault) = (&self.file, None);
         let mut cursor = HeaderCursor::new(file, self.first);
-        while let Some(message) = cursor.next_of(file, kind)? {
+        while let Some(message) = cursor.next(file, Some(kind))? {
             match message.resolve(file).and_then(|body| Ok((body, name_of(file, body)?))) {
                 Ok((body, stored)) if name.is(stored)? => return Ok(Some(body)),
                 Ok(_) => {}
@@ -126,7 +126,7 @@ impl<'a, S: Source + ?Sized> Links<'a, S> {
             |cursor| match cursor {
                 Cursor::Symbols(symbols) => symbols.next_entry(file),
                 Cursor::Compact(header) => {
-                    Ok(header.next_of(file, MessageKind::LINK)?.map(|link| link.body))
+                    Ok(header.next(file, Some(MessageKind::LINK))?.map(|link| link.body))
                 }
                 Cursor::Dense(dense) => dense.next_record(file),
             },

@@ -61,14 +61,14 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             file.verify(chunk)?;
         }
         let mut cursor = HeaderCursor::verifying(file, first);
-        let (mut landmarks, area) = (Landmarks::default(), cursor.offset());
+        let mut landmarks = Landmarks::default();
         let (mut header_size, mut count) = (chunk.len(), 0u64);
         let mut claimed = prefix.message_count();
         loop {
-            while let Some(message) = cursor.next_in_chunk(file)? {
-                landmarks.note(message, area);
+            cursor.each_in_chunk(file, |envelope, offset| {
+                landmarks.note(envelope, offset, first.framing);
                 count = count.wrapping_add(1);
-            }
+            })?;
             Framing::check_count(claimed.take(), count, chunk.offset())?;
             let Some(chunk) = cursor.next_chunk(file)? else { break };
             header_size = header_size.saturating_add(chunk.len());
@@ -168,7 +168,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         if !self.landmarks.may_have(kind) {
             return Ok(None);
         }
-        HeaderCursor::new(&self.file, self.first).next_of(&self.file, kind)
+        HeaderCursor::new(&self.file, self.first).next(&self.file, Some(kind))
     }
 
     /// The body of the first message of a type, wherever it is stored.

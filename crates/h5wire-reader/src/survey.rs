@@ -93,7 +93,7 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
             if !is_new {
                 return Ok(None);
             }
-            while cursor.next_in_chunk(&file)?.is_some() {}
+            while cursor.next_in_chunk(&file, None)?.is_some() {}
             next = cursor.next_chunk(&file)?;
         }
         file.object_at(address).map(Some)

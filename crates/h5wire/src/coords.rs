@@ -106,6 +106,20 @@ impl<'a> Coords<'a> {
         with_slice!(self, |slice| collection.extend(slice.iter().map(|int| int.value())));
     }
 
+    /// The first value that is larger than its counterpart in `limits`.
+    #[inline]
+    pub(crate) fn first_above(self, limits: Self) -> Option<u64> {
+        fn find(mut pairs: impl Iterator<Item = (u64, u64)>) -> Option<u64> {
+            pairs.find_map(|(value, limit)| (value > limit).then_some(value))
+        }
+        match (self.0, limits.0) {
+            (Storage::Eight(values), Storage::Eight(limits)) => {
+                find(values.iter().zip(limits).map(|(value, limit)| (value.get(), limit.get())))
+            }
+            _ => find(self.iter().zip(limits)),
+        }
+    }
+
     /// The first `count` values and the rest.
     #[inline]
     pub(crate) fn split_at(self, count: usize) -> Option<(Self, Self)> {

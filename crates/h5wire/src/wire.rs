@@ -151,6 +151,20 @@ pub(crate) fn coords(input: &[u8], count: impl Into<Checked>, width: u8) -> Pars
     Ok((rest, coords.ok_or_else(|| fault(input, Reason::FieldWidth, width))?))
 }
 
+/// nom's `cond`, for the hot grammars: that one is not inlined.
+#[inline(always)]
+pub(crate) fn optional<'a, T>(
+    input: &'a [u8],
+    is_present: bool,
+    grammar: impl FnOnce(&'a [u8]) -> Parsed<'a, T>,
+) -> Parsed<'a, Option<T>> {
+    if is_present {
+        grammar(input).map(|(rest, value)| (rest, Some(value)))
+    } else {
+        Ok((input, None))
+    }
+}
+
 /// A version byte from `lowest` to `highest`.
 #[inline]
 pub(crate) fn version(input: &[u8], lowest: u8, highest: u8) -> Parsed<'_, u8> {

@@ -77,13 +77,14 @@ impl<'a, S: Source + ?Sized> RawMessage<'a, S> {
 /// A place in a header. A step that the device fails leaves it where it was.
 pub(crate) struct HeaderCursor<'a, S: ?Sized> {
     first: FirstChunk,
-    /// What is left of the current chunk; `None` before the first is entered.
-    rest: Option<Span<'a, S>>,
+    /// What is left of the current chunk.
+    rest: Span<'a, S>,
     has_nil: bool,
     /// A chunk that the order gave out and that could not be entered yet.
     pending: Option<Continuation>,
     verifies: bool,
-    order: ChunkOrder,
+    /// Made when the first continuation is met, since most headers have none.
+    order: Option<ChunkOrder>,
 }
 
 impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
@@ -91,9 +92,10 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
     #[inline]
     pub(crate) fn new(file: &File<'a, S>, first: FirstChunk) -> Self {
         let offset = file.context().offset_of(first.address).unwrap_or_default();
-        let rest = first.area(file, ChunkOrder::FIRST_CHUNK).ok();
-        let order = ChunkOrder::new(offset, file.budget().0);
-        Self { first, rest, has_nil: false, pending: None, verifies: false, order }
+        let frame = first.prefix_size.wrapping_add(first.framing.checksum_size());
+        let start = offset.wrapping_add(first.prefix_size.into());
+        let rest = file.seen(start, first.size.wrapping_sub(frame.into()));
+        Self { first, rest, has_nil: false, pending: None, verifies: false, order: None }
     }
 
     /// Also checks the signature and the checksum of each continuation chunk.
@@ -102,43 +104,100 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
         Self { verifies: true, ..Self::new(file, first) }
     }
 
-    /// Where the next message of the current chunk starts.
+    /// Passes over whole messages of the first chunk, of which none is a continuation.
     #[inline]
-    pub(crate) fn offset(&self) -> u64 {
-        self.rest.map_or(0, Span::offset)
+    pub(crate) fn skip_to(&mut self, offset: u64) {
+        self.rest = self.rest.skip(offset.wrapping_sub(self.rest.offset()));
     }
 
-    /// Passes over whole messages, of which none is a continuation.
+    /// Shows `visit` each envelope of the current chunk, with its offset. In memory, the common
+    /// framings get loops of their own.
     #[inline]
-    pub(crate) fn skip(&mut self, bytes: u16) {
-        self.rest = self.rest.map(|rest| rest.skip(bytes.into()));
+    pub(crate) fn each_in_chunk(
+        &mut self,
+        file: &File<'a, S>,
+        mut visit: impl FnMut(Envelope, u64),
+    ) -> Result<(), S> {
+        let is_wanted = |envelope, offset| {
+            visit(envelope, offset);
+            false
+        };
+        match (self.first.framing, self.rest.lent()) {
+            (Framing::V1, lent @ Some(_)) => self.scan(file, Framing::V1, lent, is_wanted),
+            (Framing::V2, lent @ Some(_)) => self.scan(file, Framing::V2, lent, is_wanted),
+            (framing, lent) => self.scan(file, framing, lent, is_wanted),
+        }
+        .map(drop)
     }
 
+    /// Goes through the current chunk, up to the first message that `is_wanted`.
     #[inline(always)]
+    fn scan(
+        &mut self,
+        file: &File<'a, S>,
+        framing: Framing,
+        mut lent: Option<&[u8]>,
+        mut is_wanted: impl FnMut(Envelope, u64) -> bool,
+    ) -> Result<Option<RawMessage<'a, S>>, S> {
+        // Each envelope is checked to fit the area, so no sum or difference wraps.
+        let (area, mut at, mut buf) = (self.rest, 0, [0; 8]);
+        loop {
+            let (front, left) = match lent {
+                Some(bytes) => (bytes, bytes.len() as u64),
+                None => {
+                    self.rest = area.skip(at);
+                    (self.rest.head(&mut buf)?, self.rest.len())
+                }
+            };
+            let (offset, framed) = (area.offset().wrapping_add(at), framing.envelope_size());
+            let Some((envelope, _)) = framing.split(front) else {
+                self.rest = area.skip(at);
+                framing.check_gap(left, self.has_nil, offset)?;
+                return Ok(None);
+            };
+            framing.check(envelope, left.wrapping_sub(framed.into()), offset)?;
+            let body = move || area.skip(at).skip(framed.into()).up_to(envelope.size.into());
+            self.has_nil |= envelope.kind == MessageKind::NIL;
+            if envelope.kind == MessageKind::CONTINUATION {
+                self.rest = area.skip(at);
+                self.follow(file, body())?;
+            }
+            let size = usize::from(envelope.size).wrapping_add(framed.into());
+            at = at.wrapping_add(size as u64);
+            lent = lent.map(|bytes| bytes.get(size..).unwrap_or_default());
+            if is_wanted(envelope, offset) {
+                self.rest = area.skip(at);
+                return Ok(Some(RawMessage { envelope, body: body() }));
+            }
+        }
+    }
+
+    #[cold]
+    fn follow(&mut self, file: &File<'a, S>, message: Span<'a, S>) -> Result<(), S> {
+        let header = file.context().offset_of(self.first.address).unwrap_or_default();
+        let order = self.order.get_or_insert_with(|| ChunkOrder::new(header, file.budget().0));
+        order.found(continuation(file, message)?);
+        Ok(())
+    }
+
+    /// The current chunk's next message of a type, or of any.
+    #[inline]
     pub(crate) fn next_in_chunk(
         &mut self,
         file: &File<'a, S>,
+        kind: Option<MessageKind>,
     ) -> Result<Option<RawMessage<'a, S>>, S> {
-        let Some(area) = self.rest else { return Ok(None) };
-        let Some((message, rest)) = split_message(area, self.first.framing)? else {
-            self.first.framing.check_gap(area.len(), self.has_nil, area.offset())?;
-            return Ok(None);
-        };
-        match message.envelope.kind {
-            MessageKind::NIL => self.has_nil = true,
-            MessageKind::CONTINUATION => self.order.found(continuation(file, message.body)?),
-            _ => {}
-        }
-        self.rest = Some(rest);
-        Ok(Some(message))
+        // Most calls end at the first envelope, where a loop for each framing gains nothing.
+        let is_wanted = |envelope: Envelope, _| kind.is_none_or(|kind| envelope.kind == kind);
+        self.scan(file, self.first.framing, self.rest.lent(), is_wanted)
     }
 
     /// Enters the next chunk, once the current one has no more messages.
     #[inline]
     pub(crate) fn next_chunk(&mut self, file: &File<'a, S>) -> Result<Option<Span<'a, S>>, S> {
+        let (Some(order), first) = (&mut self.order, self.first) else { return Ok(None) };
         if self.pending.is_none() {
-            let first = self.first;
-            self.pending = self.order.next(|rescan| search(file, first, rescan))?;
+            self.pending = order.next(|rescan| search(file, first, rescan))?;
         }
         self.pending.map(|chunk| self.enter(file, chunk)).transpose()
     }
@@ -150,14 +209,19 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
             file.fields_in(span, &mut [0; 4])?.signature(Framing::CONTINUATION_SIGNATURE)?;
             file.verify(span)?;
         }
-        (self.rest, self.has_nil, self.pending) = (Some(area), false, None);
+        (self.rest, self.has_nil, self.pending) = (area, false, None);
         Ok(span)
     }
 
-    #[inline(always)]
-    pub(crate) fn next(&mut self, file: &File<'a, S>) -> Result<Option<RawMessage<'a, S>>, S> {
+    /// The header's next message of a type, or of any.
+    #[inline]
+    pub(crate) fn next(
+        &mut self,
+        file: &File<'a, S>,
+        kind: Option<MessageKind>,
+    ) -> Result<Option<RawMessage<'a, S>>, S> {
         loop {
-            if let Some(message) = self.next_in_chunk(file)? {
+            if let Some(message) = self.next_in_chunk(file, kind)? {
                 return Ok(Some(message));
             }
             if self.next_chunk(file)?.is_none() {
@@ -165,35 +229,6 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
             }
         }
     }
-
-    #[inline]
-    pub(crate) fn next_of(
-        &mut self,
-        file: &File<'a, S>,
-        kind: MessageKind,
-    ) -> Result<Option<RawMessage<'a, S>>, S> {
-        while let Some(message) = self.next(file)? {
-            if message.envelope.kind == kind {
-                return Ok(Some(message));
-            }
-        }
-        Ok(None)
-    }
-}
-
-type Split<'a, S> = Option<(RawMessage<'a, S>, Span<'a, S>)>;
-
-#[inline(always)]
-fn split_message<S: Source + ?Sized>(
-    area: Span<'_, S>,
-    framing: Framing,
-) -> Result<Split<'_, S>, S> {
-    let mut buf = [0; 8];
-    let Some((envelope, _)) = framing.split(area.head(&mut buf)?) else { return Ok(None) };
-    let rest = area.skip(framing.envelope_size().into());
-    framing.check(envelope, rest.len(), area.offset())?;
-    let size = envelope.size.into();
-    Ok(Some((RawMessage { envelope, body: rest.up_to(size) }, rest.skip(size))))
 }
 
 fn continuation<S: Source + ?Sized>(
@@ -210,12 +245,14 @@ fn search<S: Source + ?Sized>(
 ) -> Result<Option<(Continuation, Rescan)>, S> {
     let area = first.area(file, rescan.chunk)?;
     let mut unsearched = area.skip(rescan.skip);
-    while let Some((message, rest)) = split_message(unsearched, first.framing)? {
-        if message.envelope.kind == MessageKind::CONTINUATION {
-            let skip = rest.offset().abs_diff(area.offset());
-            return Ok(Some((continuation(file, message.body)?, Rescan { skip, ..rescan })));
+    while let Some((envelope, _)) = first.framing.split(unsearched.head(&mut [0; 8])?) {
+        let body = unsearched.skip(first.framing.envelope_size().into());
+        unsearched = body.skip(envelope.size.into());
+        if envelope.kind == MessageKind::CONTINUATION {
+            let found = continuation(file, body.up_to(envelope.size.into()))?;
+            let skip = unsearched.offset().abs_diff(area.offset());
+            return Ok(Some((found, Rescan { skip, ..rescan })));
         }
-        unsearched = rest;
     }
     Ok(None)
 }

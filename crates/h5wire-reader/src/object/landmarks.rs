@@ -1,9 +1,7 @@
 //! What opening an object remembers of its messages, so that the common ones need no search.
 
+use h5wire::internal::{Envelope, Framing};
 use h5wire::message::{MessageFlags, MessageKind};
-
-use super::cursor::RawMessage;
-use crate::Source;
 
 /// Where a body lies in the file. No body starts at byte 0.
 #[derive(Clone, Copy, Default)]
@@ -19,26 +17,33 @@ pub(crate) struct Landmarks {
     kinds: u32,
     /// The first message of each type that has a `slot`, unless it is shared.
     bodies: [Body; 4],
-    /// How many bytes of the first chunk's messages come before any attribute or continuation.
-    pub(crate) before_attributes: u16,
+    /// The offset of the first attribute or continuation message, or else 0.
+    attributes_from: u64,
 }
 
 impl Landmarks {
-    /// `area` is the offset of the header's first message.
     #[inline(always)]
-    pub(super) fn note<S: Source + ?Sized>(&mut self, message: RawMessage<'_, S>, area: u64) {
-        let (kind, body) = (message.envelope.kind, message.body);
-        if let Some(slot) = slot(kind).and_then(|slot| self.bodies.get_mut(slot))
-            && self.kinds & bit(kind) == 0
-            && !message.envelope.flags.contains(MessageFlags::SHARED)
-        {
-            *slot = Body { offset: body.offset(), size: message.envelope.size };
+    pub(super) fn note(&mut self, envelope: Envelope, offset: u64, framing: Framing) {
+        let Envelope { kind, size, flags, .. } = envelope;
+        if bit(kind) & !self.kinds == 0 {
+            return;
         }
         self.kinds |= bit(kind);
-        if self.kinds & (bit(MessageKind::ATTRIBUTE) | bit(MessageKind::CONTINUATION)) == 0 {
-            let end = body.offset().wrapping_add(body.len()).wrapping_sub(area);
-            self.before_attributes = u16::try_from(end).unwrap_or(self.before_attributes);
+        if let Some(slot) = slot(kind).and_then(|slot| self.bodies.get_mut(slot)) {
+            if !flags.contains(MessageFlags::SHARED) {
+                *slot = Body { offset: offset.wrapping_add(framing.envelope_size().into()), size };
+            }
+        } else if matches!(kind, MessageKind::ATTRIBUTE | MessageKind::CONTINUATION)
+            && self.attributes_from == 0
+        {
+            self.attributes_from = offset;
         }
+    }
+
+    /// The offset in the first chunk from which on a search for attributes can find any.
+    #[inline]
+    pub(crate) fn attributes_from(&self) -> u64 {
+        if self.attributes_from == 0 { u64::MAX } else { self.attributes_from }
     }
 
     #[inline]

@@ -83,7 +83,11 @@ impl<'a, S: Source + ?Sized> Messages<'a, S> {
     /// The next message. After a device error, the call can be repeated.
     pub fn try_next(&mut self) -> Result<Option<Message<'a, S>>, S> {
         let Self { file, cursor, progress } = self;
-        progress.step(cursor, |cursor| cursor.next(file), |_, raw| Ok(Message::new(*file, raw)))
+        progress.step(
+            cursor,
+            |cursor| cursor.next(file, None),
+            |_, raw| Ok(Message::new(*file, raw)),
+        )
     }
 }
 
@@ -112,7 +116,7 @@ impl<'a, S: Source + ?Sized> HeaderChunks<'a, S> {
             if first.is_some() {
                 return Ok(first.take());
             }
-            while cursor.next_in_chunk(file)?.is_some() {}
+            while cursor.next_in_chunk(file, None)?.is_some() {}
             cursor.next_chunk(file)
         };
         progress.step(cursor, find, |_, chunk| Ok(chunk))

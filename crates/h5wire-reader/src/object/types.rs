@@ -120,7 +120,16 @@ impl<'a, S: Source + ?Sized> Dataspace<'a, S> {
         &self,
         read: impl FnOnce(DataspaceRef<'_>) -> Result<T, S>,
     ) -> Result<T, S> {
-        read(self.load(&mut [0; DataspaceRef::MAX_SIZE])?)
+        // The buffer is cleared only where it is needed.
+        let mut buf;
+        let body = match self.body.lent() {
+            Some(body) => body,
+            None => {
+                buf = [0; DataspaceRef::MAX_SIZE];
+                self.body.load(&mut buf)?
+            }
+        };
+        read(DataspaceRef::parse(body, self.context)?)
     }
 }
 

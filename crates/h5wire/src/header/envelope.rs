@@ -49,19 +49,14 @@ impl Framing {
     /// The envelope that `bytes` start with and what follows it, unless they are too few.
     #[inline(always)]
     pub fn split(self, bytes: &[u8]) -> Option<(Envelope, &[u8])> {
-        let (kind, size, flags, creation_index, rest) = match (self, bytes) {
-            (Self::V1, &[k0, k1, s0, s1, flags, _, _, _, ref rest @ ..]) => {
-                ([k0, k1], [s0, s1], flags, None, rest)
-            }
-            (Self::V2, &[kind, s0, s1, flags, ref rest @ ..]) => {
-                ([kind, 0], [s0, s1], flags, None, rest)
-            }
-            (Self::V2Ordered, &[kind, s0, s1, flags, i0, i1, ref rest @ ..]) => {
-                ([kind, 0], [s0, s1], flags, Some(u16::from_le_bytes([i0, i1])), rest)
-            }
-            _ => return None,
-        };
-        let (kind, size) = (MessageKind(u16::from_le_bytes(kind)), u16::from_le_bytes(size));
+        // All three have the size and the flags behind the type, which is wider in version 1.
+        let (front, rest) = bytes.split_at_checked(self.envelope_size().into())?;
+        let (wide_type, type_mask) = if self == Self::V1 { (1, 0xffff) } else { (0, 0xff) };
+        let &[_, s0, s1, flags] = front.get(wide_type..)?.first_chunk()?;
+        let kind = MessageKind(u16::from_le_bytes(*front.first_chunk()?) & type_mask);
+        let size = u16::from_le_bytes([s0, s1]);
+        let last = front.last_chunk().copied().map(u16::from_le_bytes);
+        let creation_index = last.filter(|_| self == Self::V2Ordered);
         Some((Envelope { kind, size, flags: MessageFlags(flags), creation_index }, rest))
     }
 
@@ -69,24 +64,52 @@ impl Framing {
     #[inline(always)]
     pub fn check(self, envelope: Envelope, room: u64, offset: u64) -> Result<()> {
         let Envelope { kind, size, flags, .. } = envelope;
-        let fault = |reason| Error::new(Structure::ObjectHeader, reason, offset);
-        if u64::from(size) > room || self == Self::V1 && size % V1_ALIGNMENT != 0 {
-            return Err(fault(Reason::MessageSize).with(size));
+        let is_v1 = self == Self::V1;
+        let rare_bits = u16::from(flags.0 & !MessageFlags::ALWAYS_ALLOWED)
+            | if is_v1 { size % V1_ALIGNMENT } else { 0 };
+        if u64::from(size) > room {
+            Err(fault(Reason::MessageSize, offset).with(size))
+        } else if rare_bits != 0 || is_v1 && kind == MessageKind::REFERENCE_COUNT {
+            self.check_rare(kind, size, flags)
+                .map_err(|(reason, found)| fault(reason, offset).with(found))
+        } else {
+            Ok(())
         }
-        if self == Self::V1 && kind == MessageKind::REFERENCE_COUNT {
-            return Err(fault(Reason::MessageKind).with(kind.0));
+    }
+
+    /// The rule that is broken, and the value at fault.
+    #[cold]
+    fn check_rare(
+        self,
+        kind: MessageKind,
+        size: u16,
+        flags: MessageFlags,
+    ) -> Result<(), (Reason, u16)> {
+        let has = |flag| flags.contains(flag);
+        let is_known = kind.name().is_some();
+        let wants_sharing = has(MessageFlags::SHARED) || has(MessageFlags::SHAREABLE);
+        let contradicts = has(MessageFlags::SHARED) && has(MessageFlags::NEVER_SHARE)
+            || has(MessageFlags::WAS_UNKNOWN) && has(MessageFlags::FAIL_IF_UNKNOWN_AND_WRITING)
+            || has(MessageFlags::WAS_UNKNOWN) && !has(MessageFlags::MARK_IF_UNKNOWN)
+            || wants_sharing && is_known && !kind.is_shareable();
+        if self == Self::V1 && !size.is_multiple_of(V1_ALIGNMENT) {
+            Err((Reason::MessageSize, size))
+        } else if self == Self::V1 && kind == MessageKind::REFERENCE_COUNT {
+            Err((Reason::MessageKind, kind.0))
+        } else if contradicts {
+            Err((Reason::Flags, flags.0.into()))
+        } else if has(MessageFlags::FAIL_IF_UNKNOWN) && !is_known {
+            Err((Reason::UnknownMessage, kind.0))
+        } else {
+            Ok(())
         }
-        if flags.0 & !MessageFlags::ALWAYS_ALLOWED == 0 {
-            return Ok(());
-        }
-        check_rare_flags(kind, flags, offset)
     }
 
     /// Checks the `size` bytes at `offset` that are left behind a header chunk's last message.
     #[inline]
     pub fn check_gap(self, size: u64, has_nil: bool, offset: u64) -> Result<()> {
         if size != 0 && (self == Self::V1 || has_nil) {
-            return Err(Error::new(Structure::ObjectHeader, Reason::Gap, offset).with(size));
+            return Err(fault(Reason::Gap, offset).with(size));
         }
         Ok(())
     }
@@ -96,28 +119,14 @@ impl Framing {
     pub fn check_count(claimed: Option<u16>, present: u64, offset: u64) -> Result<()> {
         match claimed {
             Some(claimed) if u64::from(claimed) < present => {
-                Err(Error::new(Structure::ObjectHeader, Reason::MessageCount, offset).with(claimed))
+                Err(fault(Reason::MessageCount, offset).with(claimed))
             }
             _ => Ok(()),
         }
     }
 }
 
-#[cold]
-fn check_rare_flags(kind: MessageKind, flags: MessageFlags, offset: u64) -> Result<()> {
-    let has = |flag| flags.contains(flag);
-    let fault = |reason| Error::new(Structure::ObjectHeader, reason, offset);
-    let is_known = kind.name().is_some();
-    let wants_sharing = has(MessageFlags::SHARED) || has(MessageFlags::SHAREABLE);
-    let contradicts = has(MessageFlags::SHARED) && has(MessageFlags::NEVER_SHARE)
-        || has(MessageFlags::WAS_UNKNOWN) && has(MessageFlags::FAIL_IF_UNKNOWN_AND_WRITING)
-        || has(MessageFlags::WAS_UNKNOWN) && !has(MessageFlags::MARK_IF_UNKNOWN)
-        || wants_sharing && is_known && !kind.is_shareable();
-    if contradicts {
-        Err(fault(Reason::Flags).with(flags.0))
-    } else if has(MessageFlags::FAIL_IF_UNKNOWN) && !is_known {
-        Err(fault(Reason::UnknownMessage).with(kind.0))
-    } else {
-        Ok(())
-    }
+#[inline]
+fn fault(reason: Reason, offset: u64) -> Error {
+    Error::new(Structure::ObjectHeader, reason, offset)
 }

@@ -67,18 +67,7 @@ impl ChunkOrder {
 
     /// The next chunk. `search` gives the first continuation in a [`Rescan`], and what is left
     /// behind it. When it fails, nothing is lost and the call can be repeated.
-    #[inline]
     pub fn next<E: From<Error>>(
-        &mut self,
-        search: impl FnMut(Rescan) -> Result<Option<(Continuation, Rescan)>, E>,
-    ) -> Result<Option<Continuation>, E> {
-        if self.visited == 0 && self.next_level.is_empty() {
-            return Ok(None);
-        }
-        self.advance(search)
-    }
-
-    fn advance<E: From<Error>>(
         &mut self,
         mut search: impl FnMut(Rescan) -> Result<Option<(Continuation, Rescan)>, E>,
     ) -> Result<Option<Continuation>, E> {

@@ -1,7 +1,6 @@
 //! The fields in front of a header's first message.
 
 use nom::Parser;
-use nom::combinator::cond;
 use zerocopy::little_endian::{U16, U32};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
@@ -175,7 +174,7 @@ struct PrefixV1 {
     padding: [u8; 4],
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn prefix(input: &[u8]) -> Parsed<'_, HeaderPrefix> {
     if input.first() == Some(&1) { prefix_v1(input) } else { prefix_v2(input) }
 }
@@ -199,14 +198,14 @@ fn prefix_v1(start: &[u8]) -> Parsed<'_, HeaderPrefix> {
     Ok((rest, prefix))
 }
 
-#[inline]
+#[inline(always)]
 fn prefix_v2(start: &[u8]) -> Parsed<'_, HeaderPrefix> {
     let (input, ()) = wire::signature(start, SIGNATURE)?;
     let (input, _) = wire::version(input, 2, 2)?;
     let known = SIZE_WIDTH | ORDER_TRACKED | ORDER_INDEXED | HAS_THRESHOLDS | HAS_TIMES;
     let (input, flags) = wire::flags(input, known)?;
-    let (input, times) = cond(flags & HAS_TIMES != 0, times).parse(input)?;
-    let (at_area, thresholds) = cond(flags & HAS_THRESHOLDS != 0, thresholds).parse(input)?;
+    let (input, times) = wire::optional(input, flags & HAS_TIMES != 0, times)?;
+    let (at_area, thresholds) = wire::optional(input, flags & HAS_THRESHOLDS != 0, thresholds)?;
     let (rest, area) = wire::uint(at_area, 1 << (flags & SIZE_WIDTH))?;
     let framing = if flags & ORDER_TRACKED == 0 { Framing::V2 } else { Framing::V2Ordered };
     let holds_a_message = area >= framing.envelope_size().into();

@@ -2,12 +2,11 @@
 
 use core::ops::Range;
 
-use nom::Parser;
-use nom::combinator::cond;
+use zerocopy::little_endian::U16;
 
 use super::{Charset, DataspaceRef, DatatypeRef, MaybeShared, SharedMessage};
 use crate::internal::checked;
-use crate::wire::{self, byte, ensure, le_u16};
+use crate::wire::{self, byte, ensure};
 use crate::{Context, Error, Reason, Result, Structure};
 
 const SHARED_DATATYPE: u8 = 0x01;
@@ -155,18 +154,21 @@ impl AttributeHead {
                 1 => (byte(input)?.0, 0),
                 _ => wire::flags(input, SHARED_DATATYPE | SHARED_DATASPACE)?,
             };
-            let (rest, (name_size, datatype_size, dataspace_size, charset)) =
-                (le_u16, le_u16, le_u16, cond(version == 3, byte)).parse(at_sizes)?;
+            let (input, sizes) = wire::record::<[U16; 3]>(at_sizes)?;
+            let (name_size, datatype_size, dataspace_size) =
+                (sizes[0].get(), sizes[1].get(), sizes[2].get());
+            let (rest, charset) = wire::optional(input, version == 3, byte)?;
             ensure(name_size > 1, at_sizes, Reason::Name, name_size)?;
             // Three 16-bit sizes and their padding cannot overflow a `usize` of 32 bits.
             let padding = if version == 1 { 7 } else { 0 };
             let mut next = wire::consumed(head, rest).len();
-            let [name, datatype, dataspace] =
-                [name_size, datatype_size, dataspace_size].map(|len| {
-                    let part = next..next.wrapping_add(len.into());
-                    next = part.end.wrapping_add(padding) & !padding;
-                    part
-                });
+            let mut part = |len: u16| {
+                let part = next..next.wrapping_add(len.into());
+                next = part.end.wrapping_add(padding) & !padding;
+                part
+            };
+            let (name, datatype, dataspace) =
+                (part(name_size), part(datatype_size), part(dataspace_size));
             ensure(next <= size, head, Reason::Truncated, next as u64)?;
             let head = Self {
                 version,

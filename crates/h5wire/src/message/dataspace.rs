@@ -1,9 +1,8 @@
 //! The dataspace message.
 
 use nom::Parser;
-use nom::combinator::cond;
 
-use crate::internal::all_ones;
+use crate::internal::{all_ones, checked};
 use crate::limits::MAX_RANK;
 use crate::wire::{self, Parsed, byte, ensure};
 use crate::{Context, Coords, CoordsIter, Reason, Result, Structure};
@@ -89,7 +88,7 @@ impl<'a> DataspaceRef<'a> {
         if self.kind == DataspaceKind::Null {
             return Some(0);
         }
-        let product = self.dims.iter().try_fold(1, u64::checked_mul);
+        let product = self.dims.iter().fold(checked(1), |product, size| product * size).get();
         product.or_else(|| self.dims.iter().find(|&size| size == 0))
     }
 }
@@ -111,10 +110,10 @@ fn dataspace(input: &[u8], width: u8) -> Parsed<'_, DataspaceRef<'_>> {
         _ => return Err(wire::fault(at_kind, Reason::Class, kind)),
     };
     let sizes = |input| wire::coords(input, rank, width);
-    let (rest, (dims, max_dims)) =
-        (sizes, cond(flags & HAS_MAX_DIMS != 0, sizes)).parse(at_dims)?;
-    for (size, max) in dims.iter().zip(max_dims.unwrap_or_default()) {
-        ensure(size <= max, at_dims, Reason::Extent, size)?;
+    let (input, dims) = sizes(at_dims)?;
+    let (rest, max_dims) = wire::optional(input, flags & HAS_MAX_DIMS != 0, sizes)?;
+    if let Some(size) = max_dims.and_then(|max_dims| dims.first_above(max_dims)) {
+        return Err(wire::fault(at_dims, Reason::Extent, size));
     }
     Ok((rest, DataspaceRef { version, kind, width, dims, max_dims }))
 }

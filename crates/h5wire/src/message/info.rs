@@ -45,23 +45,27 @@ impl StorageInfo {
     }
 
     /// Parses the body of an attribute info message.
+    #[inline]
     pub fn parse_attribute_info(body: &[u8], context: Context) -> Result<Self> {
         let grammar = |input| storage_info(input, 2, context);
         wire::parse(body, context, Structure::AttributeInfo, grammar)
     }
 }
 
+#[inline]
 fn storage_info(input: &[u8], index_width: u8, context: Context) -> Parsed<'_, StorageInfo> {
     let address = |input| wire::address(input, context);
     let (input, _) = wire::version(input, 0, 0)?;
     let (at_index, flags) = wire::flags(input, ORDER_TRACKED | ORDER_INDEXED)?;
     let (at_heap, max_creation_index) =
-        cond(flags & ORDER_TRACKED != 0, |input| wire::uint(input, index_width)).parse(at_index)?;
+        wire::optional(at_index, flags & ORDER_TRACKED != 0, |input| {
+            wire::uint(input, index_width)
+        })?;
     let index = max_creation_index.unwrap_or(0);
     ensure(i64::try_from(index).is_ok(), at_index, Reason::Parameter, index)?;
     let is_order_indexed = flags & ORDER_INDEXED != 0;
-    let (rest, (heap, name_index, order_index)) =
-        (address, address, cond(is_order_indexed, address)).parse(at_heap)?;
+    let (input, (heap, name_index)) = (address, address).parse(at_heap)?;
+    let (rest, order_index) = wire::optional(input, is_order_indexed, address)?;
     let order_index = order_index.flatten();
     let is_whole = match heap {
         Some(_) => name_index.is_some(),
