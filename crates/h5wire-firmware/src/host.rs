@@ -8,6 +8,7 @@ use h5wire_reader::Source;
 use crate::protocol::{self, Message};
 
 /// The host has closed the console.
+#[derive(Clone, Copy)]
 pub struct Disconnected;
 
 /// The two ends of the semihosting console.

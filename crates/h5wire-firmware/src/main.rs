@@ -10,8 +10,8 @@ mod protocol;
 
 use cortex_m_rt::{ExceptionFrame, entry, exception};
 use h5wire_reader::h5wire::selection::SelectionRef;
-use h5wire_reader::{Decoder, Error, File, PageCache, Result};
-use host::{Card, Host};
+use h5wire_reader::{Dataset, Decoder, Error, File, PageCache, Result};
+use host::{Card, Host, Job};
 
 type Device = PageCache<Card, 512, 8>;
 
@@ -41,12 +41,9 @@ fn digest(host: Host, device: &Device, spare_window: &mut [u8]) -> Result<u32, D
     let job = host.job(memory).map_err(Error::Device)?;
     device.device().insert(host, job.file_size);
 
-    let file = File::open(device)?;
-    let object = match job.address {
-        Some(address) => file.object_at(address)?,
-        None => file.object(job.path)?,
-    };
-    let dataset = object.dataset()?;
+    let dataset = find(device, &job);
+    // A `?` on the value itself would put a second copy on the stack.
+    let dataset = dataset.as_ref().map_err(|&error| error)?;
 
     // With too little memory, the read says how much it needs.
     let scratch_size = dataset.scratch_size()?.min(memory.len());
@@ -62,6 +59,16 @@ fn digest(host: Host, device: &Device, spare_window: &mut [u8]) -> Result<u32, D
         decoder.with_inflater(unsafe { &mut *inflater })
     };
     dataset.crc32(SelectionRef::ALL, &mut { decoder }, window)
+}
+
+/// Kept apart, so that its stack is free again for the read.
+#[inline(never)]
+fn find<'a>(device: &'a Device, job: &Job<'_>) -> Result<Dataset<'a, Device>, Device> {
+    let file = File::open(device)?;
+    match job.address {
+        Some(address) => file.object_at(address)?.dataset(),
+        None => file.dataset(job.path),
+    }
 }
 
 #[exception]

@@ -71,6 +71,7 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
 
     /// The CRC-32, as `zlib.crc32` has it, of the bytes that [`read`](Self::read) would give. They
     /// pass through `window`, as with [`Reader::read`].
+    #[inline(never)]
     pub fn crc32(
         &self,
         selection: SelectionRef<'_>,
@@ -183,6 +184,7 @@ impl<S: Source + ?Sized> Reader<'_, S> {
     }
 
     /// Fills a window that has `room` for items of `size` bytes, and gives how many it got.
+    #[inline(never)]
     fn fill(&mut self, room: u64, size: u64, put: Put<'_, S>) -> Result<usize, S> {
         let start = self.walk.cursor.clone();
         let has_room = room > 0 || start.position == self.element_count();

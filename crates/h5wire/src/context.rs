@@ -17,6 +17,7 @@ use crate::{Error, Reason, Result, Structure};
 /// # Ok::<(), h5wire::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(target_os = "none", repr(Rust, packed(4)))]
 pub struct Context {
     offset: u64,
     /// The base is 0 or a power of two, so one byte holds it: 64 stands for 0.

@@ -33,6 +33,7 @@ impl<S: ?Sized> core::fmt::Debug for ChunkFinder<'_, S> {
 }
 
 impl<'a, S: Source + ?Sized> ChunkFinder<'a, S> {
+    #[inline(never)]
     pub(super) fn new(dataset: &'a Dataset<'a, S>) -> Result<Self, S> {
         Ok(Self { dataset, index: Index::open(dataset, &mut |_| Ok(()))?, recent: Recent::Nothing })
     }

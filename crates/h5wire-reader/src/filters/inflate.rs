@@ -1,6 +1,7 @@
 //! The deflate filter: a zlib stream.
 
 use core::fmt;
+use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 
 use h5wire::Reason;
@@ -22,17 +23,12 @@ const FLAGS: u32 = TINFL_FLAG_PARSE_ZLIB_HEADER
 /// [`Decoder::with_inflater`](crate::Decoder::with_inflater).
 ///
 /// Where the stack is small, keep it in a `static`, where it takes no flash.
-#[derive(Default)]
-pub struct Inflater(State);
+pub struct Inflater(MaybeUninit<DecompressorOxide>);
 
-/// `Option` would tell `None` by a byte other than 0, and so keep a static out of `.bss`.
-#[derive(Default)]
-#[repr(u8)]
-#[expect(clippy::large_enum_variant, reason = "there is no heap to box it in")]
-enum State {
-    #[default]
-    Unused = 0,
-    Used(DecompressorOxide),
+impl Default for Inflater {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl fmt::Debug for Inflater {
@@ -44,7 +40,7 @@ impl fmt::Debug for Inflater {
 impl Inflater {
     /// An inflater, which serves any number of reads.
     pub const fn new() -> Self {
-        Self(State::Unused)
+        Self(MaybeUninit::uninit())
     }
 
     /// Gives the number of bytes written; `None` if the stream is not valid.
@@ -54,11 +50,7 @@ impl Inflater {
         chunk: Span<'_, S>,
         output: &mut [u8],
     ) -> Result<Option<usize>, S> {
-        if let State::Unused = self.0 {
-            self.prepare();
-        }
-        let State::Used(state) = &mut self.0 else { return Ok(None) };
-        state.init();
+        let state = self.reset();
         let (mut status, mut len) = (TINFLStatus::NeedsMoreInput, 0usize);
         input.pieces(&mut |piece| {
             let (read, written);
@@ -78,9 +70,10 @@ impl Inflater {
         Ok((status == TINFLStatus::Done).then_some(len))
     }
 
-    /// Kept apart, so that the compiler zeroes the tables where they are.
+    /// miniz_oxide gives its state only by value. With both calls kept apart, the compiler has it
+    /// written in place rather than on the stack.
     #[inline(never)]
-    fn prepare(&mut self) {
-        self.0 = State::Used(DecompressorOxide::new());
+    fn reset(&mut self) -> &mut DecompressorOxide {
+        self.0.write(DecompressorOxide::default())
     }
 }

@@ -17,6 +17,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         self.resolve(path.as_ref())
     }
 
+    #[inline(never)]
     fn resolve(&self, path: &[u8]) -> Result<Self, S> {
         let file = &self.file;
         let mut object = *self;

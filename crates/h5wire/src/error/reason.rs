@@ -21,7 +21,7 @@ macro_rules! reasons {
         /// the validator's finding code.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        #[cfg_attr(target_family = "wasm", repr(u32))]
+        #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
         pub enum Reason {
             $($(#[doc = concat!("`", $code, "`: ", $text, ".")] $variant,)*)*
         }

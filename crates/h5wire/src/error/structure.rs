@@ -7,7 +7,7 @@ macro_rules! structures {
         /// A kind of structure in an HDF5 file.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        #[cfg_attr(target_family = "wasm", repr(u32))]
+        #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
         pub enum Structure {
             $(#[doc = concat!("The ", $name, ".")] $variant,)*
         }

@@ -8,37 +8,37 @@ use core::ops::{Add, Div, Mul, Rem, Shl, Sub};
 pub struct Checked(Option<u64>);
 
 /// Starts a checked formula.
-#[inline]
+#[inline(always)]
 pub fn checked(value: impl Into<Checked>) -> Checked {
     value.into()
 }
 
 impl Checked {
     /// The result, unless a step failed.
-    #[inline]
+    #[inline(always)]
     pub fn get(self) -> Option<u64> {
         self.0
     }
 
     /// The result, unless a step failed or it does not fit `T`.
-    #[inline]
+    #[inline(always)]
     pub fn to<T: TryFrom<u64>>(self) -> Option<T> {
         T::try_from(self.0?).ok()
     }
 
     /// Divides, rounding up.
-    #[inline]
+    #[inline(always)]
     pub fn div_ceil(self, divisor: impl Into<Self>) -> Self {
         self.zip(divisor, |a, b| a.checked_div(b)?.checked_add((a.checked_rem(b)? != 0).into()))
     }
 
     /// Rounds up to the 8-byte alignment of the older structures.
-    #[inline]
+    #[inline(always)]
     pub fn align8(self) -> Self {
         self.zip(8u8, u64::checked_next_multiple_of)
     }
 
-    #[inline]
+    #[inline(always)]
     fn zip(self, other: impl Into<Self>, step: impl FnOnce(u64, u64) -> Option<u64>) -> Self {
         Self(self.0.zip(other.into().0).and_then(|(a, b)| step(a, b)))
     }
@@ -47,7 +47,7 @@ impl Checked {
 macro_rules! conversions {
     ($($int:ty),*) => {$(
         impl From<$int> for Checked {
-            #[inline]
+            #[inline(always)]
             fn from(value: $int) -> Self {
                 Self(u64::try_from(value).ok())
             }
@@ -61,7 +61,7 @@ macro_rules! operators {
     ($($name:ident $method:ident $step:expr;)*) => {$(
         impl<T: Into<Checked>> $name<T> for Checked {
             type Output = Self;
-            #[inline]
+            #[inline(always)]
             fn $method(self, other: T) -> Self {
                 self.zip(other, $step)
             }
