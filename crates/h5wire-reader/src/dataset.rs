@@ -10,7 +10,7 @@ use h5wire::{GlobalHeapId, Reason, Structure};
 pub use pipeline::{Filter, Pipeline};
 
 use crate::chunks::grid::Grid;
-use crate::{Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
+use crate::{Dataspace, Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
 
 /// A variable-length element's length and heap index, which lie around an address.
 const VARIABLE_LENGTH_FIELDS: u8 = 8;
@@ -101,7 +101,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
             pipeline: pipeline::Stored::of(self)?,
             grid: Grid::default(),
         };
-        dataset.place(self)?;
+        dataset.place(self, self.dataspace()?)?;
         Ok(dataset)
     }
 
@@ -127,12 +127,12 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// Reads the dataspace and the layout. Kept apart, so that its buffers leave the stack early.
     #[inline(never)]
-    fn place(&mut self, object: &Object<'a, S>) -> Result<(), S> {
+    fn place(&mut self, object: &Object<'a, S>, space: Dataspace<'a, S>) -> Result<(), S> {
         let (file, body) = (self.file, self.layout);
         let mut buf = [0; LayoutRef::MAX_HEAD_SIZE];
         let (layout, compact_data) =
             LayoutRef::parse_head(body.head(&mut buf)?, body.size(), file.context_of(body))?;
-        object.dataspace()?.with(|space| {
+        space.with(|space| {
             self.shape.extend(space.dims().iter());
             self.element_count = space.element_count();
             let size = self.element_count.and_then(|n| (checked(n) * self.datatype.size()).get());

@@ -91,17 +91,22 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
     /// For a header that was verified when its object was opened.
     #[inline]
     pub(crate) fn new(file: &File<'a, S>, first: FirstChunk) -> Self {
+        Self::start(file, first, false)
+    }
+
+    #[inline]
+    fn start(file: &File<'a, S>, first: FirstChunk, verifies: bool) -> Self {
         let offset = file.context().offset_of(first.address).unwrap_or_default();
         let frame = first.prefix_size.wrapping_add(first.framing.checksum_size());
         let start = offset.wrapping_add(first.prefix_size.into());
         let rest = file.seen(start, first.size.wrapping_sub(frame.into()));
-        Self { first, rest, has_nil: false, pending: None, verifies: false, order: None }
+        Self { first, rest, has_nil: false, pending: None, verifies, order: None }
     }
 
     /// Also checks the signature and the checksum of each continuation chunk.
     #[inline]
     pub(crate) fn verifying(file: &File<'a, S>, first: FirstChunk) -> Self {
-        Self { verifies: true, ..Self::new(file, first) }
+        Self::start(file, first, true)
     }
 
     /// Passes over whole messages of the first chunk, of which none is a continuation.
