@@ -42,8 +42,13 @@ impl Console {
 
     pub fn finish(mut self, outcome: Result<()>) -> Status {
         match outcome.and_then(|()| Ok(self.out.flush()?)) {
-            Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => self.report(&error),
-            _ => {}
+            Ok(()) => {}
+            Err(error) if error.downcast_ref().is_some_and(is_closed_pipe) => {}
+            // Every other I/O error has its file's name in front.
+            Err(error) if error.is::<io::Error>() && error.chain().len() == 1 => {
+                self.report(&error.context("cannot write to standard output"));
+            }
+            Err(error) => self.report(&error),
         }
         self.status
     }

@@ -37,9 +37,8 @@ impl Args {
         (0..count)
             .try_for_each(|index| output::destination(&path(index), force, None).map(drop))?;
         for index in 0..count {
-            let mut output = Output::create(&path(index), force, None)?;
-            output.writer().write_all(&h5wire_fuzzkit::generate(seed, index)?)?;
-            output.finish()?;
+            let output = Output::create(&path(index), force, None)?;
+            output.finish_with(&h5wire_fuzzkit::generate(seed, index)?)?;
         }
         Ok(writeln!(console.out, "wrote {} to {name}", counted(count, "file"))?)
     }

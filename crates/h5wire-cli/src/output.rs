@@ -36,8 +36,13 @@ impl Output {
     }
 
     pub fn finish(self) -> Result<()> {
-        let Self { file, path, force } = self;
+        self.finish_with(&[])
+    }
+
+    pub fn finish_with(self, last_bytes: &[u8]) -> Result<()> {
+        let Self { mut file, path, force } = self;
         let persist = || -> io::Result<fs::File> {
+            file.write_all(last_bytes)?;
             let file = file.into_inner()?;
             Ok(if force { file.persist(&path) } else { file.persist_noclobber(&path) }?)
         };

@@ -33,7 +33,7 @@ impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
         let source = input::source(&self.file)?;
         let size = source.size();
-        let mut output = Output::create(&self.copy, self.force, Some(&self.file))?;
+        let output = Output::create(&self.copy, self.force, Some(&self.file))?;
         let mut image = input::zeros(size)?;
         source.read_at(0, &mut image).with_context(|| file_name(&self.file))?;
         if let Err(fault) = Superblock::find(&image, Default::default())
@@ -42,8 +42,7 @@ impl Args {
             return Err(input::explain_open(fault.into(), size, &self.file));
         }
         let repaired = h5wire_fuzzkit::repair(&mut image) as u64;
-        output.writer().write_all(&image)?;
-        output.finish()?;
+        output.finish_with(&image)?;
 
         let report = h5wire_check::check(image.as_slice(), &Options::default())?;
         let copy = file_name(&self.copy);

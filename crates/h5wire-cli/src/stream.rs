@@ -34,12 +34,17 @@ pub fn stream(
     mut each: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
     let dataset = &subset.dataset;
+    let element = u64::from(dataset.datatype().size());
+    // Sizes are sorted, so that a 0 comes before any overflow.
+    let mut shape = subset.shape();
+    shape.sort_unstable();
+    let total = shape.into_iter().try_fold(element, u64::checked_mul).ok_or_else(|| {
+        Status::Refused.because("the elements take 2^64 bytes or more; --select a part of them")
+    })?;
     let mut scratch = zeros(dataset.scratch_size()? as u64)?;
     let mut inflater = Inflater::new();
     let mut decoder = Decoder::new(&mut scratch).with_inflater(&mut inflater);
     let mut reader = dataset.reader(subset.selection()?, &mut decoder)?;
-    let element = u64::from(dataset.datatype().size());
-    let total = reader.element_count().saturating_mul(element);
     let window = reader.ideal_window().saturating_mul(element).clamp(MIN_WINDOW, MAX_WINDOW);
     let mut window = zeros(window.min(total).max(element))?;
 

@@ -138,6 +138,17 @@ fn ranges_follow_the_selection() {
 }
 
 #[test]
+fn a_dataset_too_large_to_count_is_refused_whole_and_read_in_part() {
+    let (scratch, name) = (Scratch::new(), "run/temperature");
+    let dims = crate::message_offset("example.h5", name, "dataspace") + 8;
+    let file = scratch.edited("example.h5", |bytes| {
+        bytes[dims..dims + 32].copy_from_slice([(1u64 << 40).to_le_bytes(); 4].as_flattened());
+    });
+    run(&["digest", &file, name]).fails(3, "--select a part");
+    assert_eq!(ok(&["read", "-s", "-1,-2:", &file, name]).text(), "0.0\n0.0\n");
+}
+
+#[test]
 fn data_in_other_files_is_unsupported() {
     for command in ["read", "digest", "ranges"] {
         run(&[command, "layouts_latest.h5", "external"]).fails(4, "other files");
