@@ -115,11 +115,12 @@ impl<'a> Checker<'_, 'a> {
         self.attempt(|checker| checker.survey().local_heap(heap))?;
         let mut room = 0u64;
         for part in object.external_files(&mut body)? {
-            let (name, part) = part?;
+            let part = part?;
+            let name = part.name();
             if name.is_empty() {
                 return Err(Error::new(Structure::ExternalFiles, Reason::Name, offset).into());
             }
-            room = room.saturating_add(part.size.unwrap_or(u64::MAX));
+            room = room.saturating_add(part.size().unwrap_or(u64::MAX));
             let at = (Place::of(name, Structure::ExternalFiles), None);
             self.outside(|all| &mut all.external_storage, at, &bytes(name)?, None)?;
         }

@@ -75,12 +75,12 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// }
     /// # Ok::<(), h5wire_reader::Error>(())
     /// ```
-    pub fn chunks(&self) -> Result<Chunks<'_, S>, S> {
+    pub fn chunks(&self) -> Result<Chunks<'_, 'a, S>, S> {
         Chunks::new(self)
     }
 
     /// Finds data chunks by their coordinates.
-    pub fn chunk_finder(&self) -> Result<ChunkFinder<'_, S>, S> {
+    pub fn chunk_finder(&self) -> Result<ChunkFinder<'_, 'a, S>, S> {
         ChunkFinder::new(self)
     }
 

@@ -3,7 +3,7 @@
 mod external;
 mod pipeline;
 
-pub use external::ExternalFiles;
+pub use external::{ExternalFile, ExternalFiles};
 use h5wire::internal::{FillHead, checked};
 use h5wire::message::{DatatypeClass, FillTime, LayoutRef, MessageKind, StorageRef};
 use h5wire::{GlobalHeapId, Reason, Structure};

@@ -28,17 +28,49 @@ pub trait Codec {
     /// Whether [`decode`](Self::decode) knows this filter.
     fn supports(&self, id: FilterId) -> bool;
 
-    /// Undoes a filter, and gives the number of bytes that it wrote to `output`; `None` if `input`
-    /// is not valid, or decodes to more than `output` holds. Both `input` and the filter's
-    /// `parameters` come from the file, unchecked.
+    /// Undoes a filter, and gives the number of bytes that it wrote to `output`. Both `input` and
+    /// the filter's `parameters` come from the file, unchecked.
     fn decode(
         &mut self,
         id: FilterId,
         parameters: &[u32],
         input: &[u8],
         output: &mut [u8],
-    ) -> Option<usize>;
+    ) -> core::result::Result<usize, CodecError>;
 }
+
+/// Why a [`Codec`] could not decode a data chunk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CodecError {
+    /// The input is not valid. The read fails with [`Reason::FilterData`].
+    InvalidData,
+    /// The input decodes to more than the output holds. The read fails with [`Reason::ChunkSize`].
+    OutputTooSmall,
+    /// The parameters ask for what the codec lacks. The read fails with [`Reason::MissingFilter`].
+    Unsupported,
+}
+
+impl CodecError {
+    fn reason(self) -> Reason {
+        match self {
+            Self::InvalidData => Reason::FilterData,
+            Self::OutputTooSmall => Reason::ChunkSize,
+            Self::Unsupported => Reason::MissingFilter,
+        }
+    }
+}
+
+impl fmt::Display for CodecError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.reason().fmt(f)
+    }
+}
+
+impl core::error::Error for CodecError {}
+
+/// The number of bytes that a filter wrote.
+type Outcome = core::result::Result<usize, CodecError>;
 
 /// The memory and the filters that decode data chunks, all lent by the caller.
 ///
@@ -122,7 +154,8 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// when it meets a data chunk that the filter was applied to.
     pub fn missing_filter(&self, decoder: &Decoder<'_>) -> Result<Option<Filter<'a, S>>, S> {
         let is_missing = |filter: &Filter<'a, S>| !decoder.supports(filter.id());
-        self.filters().find(|filter| filter.as_ref().map_or(true, is_missing)).transpose()
+        let mut applied = self.filters().take(self.filter_count().into());
+        applied.find(|filter| filter.as_ref().map_or(true, is_missing)).transpose()
     }
 
     /// Decodes one of this dataset's chunks into the first [`chunk_size`](Self::chunk_size) bytes

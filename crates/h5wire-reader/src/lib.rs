@@ -59,14 +59,14 @@ pub mod survey;
 
 pub use attribute::{Attribute, Attributes, Numbers, References, Strings};
 pub use chunks::{ChunkFinder, Chunks, DataChunk};
-pub use dataset::{Dataset, ExternalFiles, Filter, Pipeline, Storage};
+pub use dataset::{Dataset, ExternalFile, ExternalFiles, Filter, Pipeline, Storage};
 pub use error::{Error, Result};
 pub use file::File;
 #[cfg(feature = "inflate")]
 pub use filters::Inflater;
 #[doc(hidden)]
 pub use filters::fletcher32;
-pub use filters::{Codec, Decoder};
+pub use filters::{Codec, CodecError, Decoder};
 pub use group::{Link, LinkTarget, Links};
 pub use h5wire;
 pub use number::Number;

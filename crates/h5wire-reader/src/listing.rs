@@ -46,8 +46,10 @@ impl<T: Copy> Progress<T> {
 
 /// Implements `Iterator` for a type with a `progress` field and a `try_next` method.
 macro_rules! listing {
-    ($name:ident $(<$extra:ident: $bound:path>)? -> $item:ty) => {
-        impl<'a, $($extra: $bound,)? S: $crate::Source + ?Sized> Iterator for $name<'a, $($extra,)? S> {
+    ($name:ident $([$outer:lifetime])? $(<$extra:ident: $bound:path>)? -> $item:ty) => {
+        impl<$($outer,)? 'a, $($extra: $bound,)? S: $crate::Source + ?Sized> Iterator
+            for $name<$($outer,)? 'a, $($extra,)? S>
+        {
             type Item = $crate::Result<$item, S>;
 
             #[inline]
@@ -61,7 +63,9 @@ macro_rules! listing {
             }
         }
 
-        impl<$($extra,)? S: ?Sized> core::fmt::Debug for $name<'_, $($extra,)? S> {
+        impl<$($outer,)? $($extra,)? S: ?Sized> core::fmt::Debug
+            for $name<$($outer,)? '_, $($extra,)? S>
+        {
             fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
                 f.debug_struct(stringify!($name)).finish_non_exhaustive()
             }

@@ -24,6 +24,7 @@ use crate::listing::{Progress, listing};
 use crate::{ChunkFinder, DataChunk, Dataset, Result, Source, Span, Storage};
 
 /// Where some of a selection's elements come from. [`Plan::transfers`] says which.
+#[non_exhaustive]
 pub enum Piece<'a, S: ?Sized = [u8]> {
     /// They were never written, and read as the [fill value](Dataset::fill_value).
     Fill,
@@ -64,15 +65,15 @@ pub struct Transfer {
 }
 
 /// The pieces of a selection. See [`Dataset::plan`].
-pub struct Plan<'a, S: ?Sized = [u8]> {
-    pieces: Pieces<'a, S>,
-    walk: Walk<'a>,
+pub struct Plan<'d, 'a, S: ?Sized = [u8]> {
+    pieces: Pieces<'d, 'a, S>,
+    walk: Walk<'d>,
     progress: Progress<()>,
 }
 
-listing!(Plan -> Piece<'a, S>);
+listing!(Plan['d] -> Piece<'a, S>);
 
-impl<S: Source + ?Sized> Dataset<'_, S> {
+impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// What to fetch for a selection, for a caller that moves the bytes itself, by DMA or with
     /// HTTP ranges. The plan reads only the part of the chunk index that the selection touches.
     ///
@@ -91,13 +92,13 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
     /// }
     /// # Ok::<(), h5wire_reader::Error>(())
     /// ```
-    pub fn plan<'p>(&'p self, selection: SelectionRef<'p>) -> Result<Plan<'p, S>, S> {
+    pub fn plan<'d>(&'d self, selection: SelectionRef<'d>) -> Result<Plan<'d, 'a, S>, S> {
         let (pieces, walk) = (Pieces::new(self)?, Walk::new(Blocks::new(self, selection)?));
         Ok(Plan { pieces, walk, progress: Progress::START })
     }
 }
 
-impl<'a, S: Source + ?Sized> Plan<'a, S> {
+impl<'d, 'a, S: Source + ?Sized> Plan<'d, 'a, S> {
     /// The next piece. After a device error, the call can be repeated.
     pub fn try_next(&mut self) -> Result<Option<Piece<'a, S>>, S> {
         self.progress.step(
@@ -139,13 +140,13 @@ impl fmt::Debug for Transfers<'_> {
 }
 
 /// Finds the piece of each cell. Storage that is not chunked is a single cell.
-pub(crate) struct Pieces<'a, S: ?Sized> {
-    pub(crate) dataset: &'a Dataset<'a, S>,
-    finder: Option<ChunkFinder<'a, S>>,
+pub(crate) struct Pieces<'d, 'a, S: ?Sized> {
+    pub(crate) dataset: &'d Dataset<'a, S>,
+    finder: Option<ChunkFinder<'d, 'a, S>>,
 }
 
-impl<'a, S: Source + ?Sized> Pieces<'a, S> {
-    pub(crate) fn new(dataset: &'a Dataset<'a, S>) -> Result<Self, S> {
+impl<'d, 'a, S: Source + ?Sized> Pieces<'d, 'a, S> {
+    pub(crate) fn new(dataset: &'d Dataset<'a, S>) -> Result<Self, S> {
         let finder = match dataset.storage() {
             Storage::Compact(_) | Storage::Contiguous(_) => None,
             Storage::Chunked => Some(dataset.chunk_finder()?),

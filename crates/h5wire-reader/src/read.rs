@@ -107,7 +107,7 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
 ///
 /// After an error the reader has not moved, so a read that the device failed can be repeated.
 pub struct Reader<'a, S: ?Sized = [u8]> {
-    pieces: Pieces<'a, S>,
+    pieces: Pieces<'a, 'a, S>,
     walk: Walk<'a>,
     decoder: Decoder<'a>,
     /// The data chunk that was decoded last, by its offset, size and skipped filters.

@@ -84,11 +84,12 @@ fn external_files(document: &mut Document<'_>, object: &Object<'_>) -> Result<()
     let mut parts = object.external_files(room(&mut buf, message.body())?)?;
     document.list("external", |document| {
         parts.try_for_each(|part| {
-            let (name, part) = part?;
-            let name = describe::text(&name.to_vec()?);
+            let part = part?;
+            let name = describe::text(&part.name().to_vec()?);
             document.record(Some(format_args!("external storage")), json!({}), |document| {
-                Ok(document
-                    .fields(json!({ "file": name, "offset": part.offset, "size": part.size }))?)
+                Ok(document.fields(
+                    json!({ "file": name, "offset": part.offset(), "size": part.size() }),
+                )?)
             })
         })
     })

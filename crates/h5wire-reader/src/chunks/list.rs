@@ -10,15 +10,15 @@ use crate::listing::{Budget, Progress, listing};
 use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
 
 /// The stored data chunks of a dataset. See [`Dataset::chunks`].
-pub struct Chunks<'a, S: ?Sized = [u8]> {
-    walk: Walk<'a, S>,
+pub struct Chunks<'d, 'a, S: ?Sized = [u8]> {
+    walk: Walk<'d, 'a, S>,
     progress: Progress<Entry>,
 }
 
-listing!(Chunks -> DataChunk<'a, S>);
+listing!(Chunks['d] -> DataChunk<'a, S>);
 
-impl<'a, S: Source + ?Sized> Chunks<'a, S> {
-    pub(super) fn new(dataset: &'a Dataset<'a, S>) -> Result<Self, S> {
+impl<'d, 'a, S: Source + ?Sized> Chunks<'d, 'a, S> {
+    pub(super) fn new(dataset: &'d Dataset<'a, S>) -> Result<Self, S> {
         let walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
         Ok(Self { walk, progress: Progress::START })
     }
@@ -38,8 +38,8 @@ impl<'a, S: Source + ?Sized> Chunks<'a, S> {
 }
 
 /// Every entry of an index, and all the room of an implicit one.
-pub(crate) struct Walk<'a, S: ?Sized> {
-    dataset: &'a Dataset<'a, S>,
+pub(crate) struct Walk<'d, 'a, S: ?Sized> {
+    dataset: &'d Dataset<'a, S>,
     cursor: Cursor<'a, S>,
     cell: Shape,
     start: Shape,
@@ -60,8 +60,8 @@ enum Cursor<'a, S: ?Sized> {
     BTree2(v2::Records<'a, S>, EntryFormat, Option<Span<'a, S>>),
 }
 
-impl<'a, S: Source + ?Sized> Walk<'a, S> {
-    pub(crate) fn new(dataset: &'a Dataset<'a, S>, index: Index<'a, S>) -> Self {
+impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
+    pub(crate) fn new(dataset: &'d Dataset<'a, S>, index: Index<'a, S>) -> Self {
         let file = &dataset.file;
         let cursor = match index {
             Index::Row { first, count } => Cursor::Row { first, count },

@@ -1,9 +1,10 @@
 //! The names of the other files that hold a dataset's elements.
 
-use h5wire::message::{ExternalFile, ExternalFilesRef, MessageKind};
+use h5wire::message::{self, ExternalFilesRef, MessageKind};
 
 use crate::heap::local::LocalHeap;
 use crate::listing::{Progress, listing};
+use crate::span::handle;
 use crate::{Object, Result, Source, Span};
 
 impl<'a, S: Source + ?Sized> Object<'a, S> {
@@ -24,21 +25,44 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 
 /// The parts of a dataset in other files. See [`Object::external_files`].
 pub struct ExternalFiles<'a, S: ?Sized = [u8]> {
-    list: Option<(h5wire::message::ExternalFiles<'a>, LocalHeap<'a, S>)>,
-    progress: Progress<ExternalFile>,
+    list: Option<(message::ExternalFiles<'a>, LocalHeap<'a, S>)>,
+    progress: Progress<message::ExternalFile>,
 }
 
-/// A file's name, and the part of it that is meant.
-type Part<'a, S> = (Span<'a, S>, ExternalFile);
-
-listing!(ExternalFiles -> Part<'a, S>);
+listing!(ExternalFiles -> ExternalFile<'a, S>);
 
 impl<'a, S: Source + ?Sized> ExternalFiles<'a, S> {
-    /// The next file's name and part. After a device error, the call can be repeated.
-    pub fn try_next(&mut self) -> Result<Option<Part<'a, S>>, S> {
+    /// The next part. After a device error, the call can be repeated.
+    pub fn try_next(&mut self) -> Result<Option<ExternalFile<'a, S>>, S> {
         let Some((files, heap)) = &mut self.list else { return Ok(None) };
-        let named =
-            |_: &mut _, part: ExternalFile| Ok((heap.name(part.name_offset, heap.header)?, part));
+        let named = |_: &mut _, part: message::ExternalFile| {
+            Ok(ExternalFile { name: heap.name(part.name_offset, heap.header)?, part })
+        };
         self.progress.step(files, |files| Ok(files.next()), named)
+    }
+}
+
+/// A part of a dataset that lies in another file.
+pub struct ExternalFile<'a, S: ?Sized = [u8]> {
+    name: Span<'a, S>,
+    part: message::ExternalFile,
+}
+
+handle!(ExternalFile { name, part });
+
+impl<'a, S: ?Sized> ExternalFile<'a, S> {
+    /// That file's name.
+    pub fn name(&self) -> Span<'a, S> {
+        self.name
+    }
+
+    /// Where the part starts in that file.
+    pub fn offset(&self) -> u64 {
+        self.part.offset
+    }
+
+    /// The size of the part; `None` if it is unlimited.
+    pub fn size(&self) -> Option<u64> {
+        self.part.size
     }
 }

@@ -4,7 +4,6 @@ use core::fmt;
 use core::mem::MaybeUninit;
 use core::ops::ControlFlow;
 
-use h5wire::Reason;
 use miniz_oxide::inflate::TINFLStatus;
 use miniz_oxide::inflate::core::inflate_flags::{
     TINFL_FLAG_HAS_MORE_INPUT, TINFL_FLAG_PARSE_ZLIB_HEADER,
@@ -12,8 +11,9 @@ use miniz_oxide::inflate::core::inflate_flags::{
 };
 use miniz_oxide::inflate::core::{DecompressorOxide, decompress};
 
+use super::{CodecError, Outcome};
 use crate::read::data::Bytes;
-use crate::{Result, Source, Span};
+use crate::{Result, Source};
 
 const FLAGS: u32 = TINFL_FLAG_PARSE_ZLIB_HEADER
     | TINFL_FLAG_HAS_MORE_INPUT
@@ -43,13 +43,11 @@ impl Inflater {
         Self(MaybeUninit::uninit())
     }
 
-    /// Gives the number of bytes written; `None` if the stream is not valid.
     pub(super) fn inflate<S: Source + ?Sized>(
         &mut self,
         input: Bytes<'_, S>,
-        chunk: Span<'_, S>,
         output: &mut [u8],
-    ) -> Result<Option<usize>, S> {
+    ) -> Result<Outcome, S> {
         let state = self.reset();
         let (mut status, mut len) = (TINFLStatus::NeedsMoreInput, 0usize);
         input.pieces(&mut |piece| {
@@ -65,13 +63,15 @@ impl Inflater {
                 _ => ControlFlow::Break(()),
             }
         })?;
-        let fits = status != TINFLStatus::HasMoreOutput;
-        chunk.ensure(fits, Reason::ChunkSize, 0u8)?;
-        Ok((status == TINFLStatus::Done).then_some(len))
+        Ok(match status {
+            TINFLStatus::Done => Ok(len),
+            TINFLStatus::HasMoreOutput => Err(CodecError::OutputTooSmall),
+            _ => Err(CodecError::InvalidData),
+        })
     }
 
-    /// miniz_oxide gives its state only by value. With both calls kept apart, the compiler has it
-    /// written in place rather than on the stack.
+    /// miniz_oxide gives its state only by value. Its `default`, unlike its `new`, is always
+    /// inlined, so an optimized build zeroes the tables in place rather than on the stack.
     #[inline(never)]
     fn reset(&mut self) -> &mut DecompressorOxide {
         self.0.write(DecompressorOxide::default())

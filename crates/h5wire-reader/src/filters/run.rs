@@ -5,7 +5,7 @@ use h5wire::limits::MAX_FILTER_PARAMETERS;
 use h5wire::message::FilterId;
 
 use super::steps::{Step, Steps};
-use super::{Codec, Decoder, fletcher32, unshuffle};
+use super::{Codec, CodecError, Decoder, Outcome, fletcher32, unshuffle};
 use crate::read::data::{Bytes, Data};
 use crate::read::range;
 use crate::{DataChunk, Dataset, Filter, Result, Source};
@@ -105,18 +105,18 @@ impl Decoder<'_> {
                     let output = output.get_mut(..input.len());
                     let output = output.ok_or(span.error(Reason::ChunkSize).with(now.len))?;
                     unshuffle(input, step.element_size as usize, 0, output);
-                    Some(input.len())
+                    Ok(input.len())
                 }
                 #[cfg(feature = "inflate")]
                 (FilterId::DEFLATE, _) if let Some(inflater) = &mut self.inflater => {
-                    inflater.inflate(input, span, output)?
+                    inflater.inflate(input, output)?
                 }
                 (_, Bytes::Memory(input)) if let Some(codec) = &mut self.codec => {
                     by_codec(*codec, filter_of(dataset, step)?, input, output)?
                 }
-                _ => None,
+                _ => Err(CodecError::Unsupported),
             };
-            let len = len.ok_or(span.error(Reason::FilterData).with(step.id.0))? as u64;
+            let len = len.map_err(|fault| span.error(fault.reason()).with(step.id.0))? as u64;
             now = Decoded { at: Some(at), len, shuffle: None };
             check_size(len, index)?;
         }
@@ -142,10 +142,13 @@ fn by_codec<S: Source + ?Sized>(
     filter: Filter<'_, S>,
     input: &[u8],
     output: &mut [u8],
-) -> Result<Option<usize>, S> {
+) -> Result<Outcome, S> {
     let mut parameters = heapless::Vec::<u32, MAX_FILTER_PARAMETERS>::new();
     while let Some(value) = filter.value(parameters.len())? {
         parameters.push(value).map_err(|_| filter.place().error(Reason::FilterParameters))?;
     }
-    Ok(codec.decode(filter.id(), &parameters, input, output).filter(|&len| len <= output.len()))
+    Ok(match codec.decode(filter.id(), &parameters, input, output) {
+        Ok(len) if len > output.len() => Err(CodecError::OutputTooSmall),
+        outcome => outcome,
+    })
 }

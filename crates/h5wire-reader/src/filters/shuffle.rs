@@ -48,7 +48,7 @@ impl Planes<'_> {
         Some(())
     }
 
-    /// An element at a time, in a form that compiles to vector shuffles.
+    /// An element at a time, in a form that the compiler vectorizes.
     #[inline]
     fn interleave<const SIZE: usize>(&self, from: usize, out: &mut [u8]) -> Option<()> {
         let (elements, _) = out.as_chunks_mut::<SIZE>();
@@ -57,7 +57,11 @@ impl Planes<'_> {
             *plane = self.plane(index, from.checked_div(SIZE)?)?.get(..elements.len())?;
         }
         for (index, element) in elements.iter_mut().enumerate() {
-            *element = planes.map(|plane| plane.get(index).copied().unwrap_or(0));
+            let mut word = 0u64;
+            for plane in planes.iter().rev() {
+                word = word << 8 | u64::from(*plane.get(index)?);
+            }
+            *element = *word.to_le_bytes().first_chunk()?;
         }
         Some(())
     }

@@ -7,7 +7,7 @@ use h5wire::message::FilterId;
 use super::fletcher32;
 use crate::{Dataset, Result, Source};
 
-/// A filter is expected to add at most a quarter to its input, and this many bytes.
+/// A compressor is expected to add at most a quarter of a chunk, and this many bytes.
 const MARGIN: u64 = 1024;
 
 #[derive(Clone, Copy)]
@@ -55,7 +55,9 @@ impl Steps {
         steps.fold((self.chunk_size, true), |(size, is_exact), step| match step.id {
             FilterId::SHUFFLE => (size, is_exact),
             FilterId::FLETCHER32 => (size.saturating_add(fletcher32::SIZE), is_exact),
-            _ => (size.saturating_add(size / 4).saturating_add(MARGIN), false),
+            _ if is_exact => (size.saturating_add(size / 4).saturating_add(MARGIN), false),
+            // Only the first gets the quarter, or a long pipeline would ask for thousands of chunks.
+            _ => (size.saturating_add(size / 256).saturating_add(MARGIN), false),
         })
     }
 

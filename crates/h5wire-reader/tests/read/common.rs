@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use h5wire_reader::h5wire::message::FilterId;
 use h5wire_reader::h5wire::selection::SelectionRef;
-use h5wire_reader::{Codec, Dataset, Decoder, Inflater, Result, Source};
+use h5wire_reader::{Codec, CodecError, Dataset, Decoder, Inflater, Result, Source};
 use serde_json::Value;
 
 pub(crate) fn folder() -> PathBuf {
@@ -68,9 +68,18 @@ impl Codec for Lzf {
         &mut self,
         _: FilterId,
         values: &[u32],
-        mut input: &[u8],
+        input: &[u8],
         output: &mut [u8],
-    ) -> Option<usize> {
+    ) -> std::result::Result<usize, CodecError> {
+        let plain = Self::expand(input).ok_or(CodecError::InvalidData)?;
+        assert_eq!(values[2] as usize, plain.len());
+        output.get_mut(..plain.len()).ok_or(CodecError::OutputTooSmall)?.copy_from_slice(&plain);
+        Ok(plain.len())
+    }
+}
+
+impl Lzf {
+    fn expand(mut input: &[u8]) -> Option<Vec<u8>> {
         let mut plain = Vec::new();
         while let Some(&control) = input.split_off_first() {
             let (mut len, low) = (usize::from(control >> 5), usize::from(control & 31));
@@ -83,9 +92,7 @@ impl Codec for Lzf {
             let back = (low << 8) + usize::from(*input.split_off_first()?) + 1;
             (0..len + 2).for_each(|_| plain.push(plain[plain.len() - back]));
         }
-        assert_eq!(values[2] as usize, plain.len());
-        output.get_mut(..plain.len())?.copy_from_slice(&plain);
-        Some(plain.len())
+        Some(plain)
     }
 }
 

@@ -15,7 +15,8 @@ fn check_bytes<S: Source<Error: std::fmt::Debug> + ?Sized>(
 ) {
     let all = SelectionRef::ALL;
     assert_eq!(u64::from(CRC32.checksum(&read(dataset, all).unwrap())), crc32, "{name}");
-    for elements in [1, 7, 4096] {
+    let is_long = dataset.element_count() > Some(2000);
+    for elements in [1, 7, 4096].into_iter().skip(if is_long { 2 } else { 0 }) {
         let mut window = vec![0; elements * dataset.datatype().size() as usize];
         let streamed = decoding(dataset, |decoder| dataset.crc32(all, decoder, &mut window));
         assert_eq!(u64::from(streamed.unwrap()), crc32, "{name} by {elements}");

@@ -2,6 +2,9 @@
 #![allow(clippy::arithmetic_side_effects, clippy::cast_possible_truncation)]
 #![allow(clippy::indexing_slicing, clippy::panic, clippy::unwrap_used)]
 
+mod bad_input;
 mod common;
 mod expected;
+mod numbers;
 mod properties;
+mod resources;

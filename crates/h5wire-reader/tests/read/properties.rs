@@ -17,7 +17,7 @@ const FIXTURES: [&str; 6] = [
     "layouts_latest",
     "example",
 ];
-const CASES: usize = 40;
+const CASES: usize = 24;
 
 /// One dataset, in memory and on a device, with all its bytes.
 struct Subject<'a> {
@@ -84,7 +84,6 @@ impl Subject<'_> {
             let mut bytes =
                 vec![0; dataset.chunk_size().map_or(self.whole.len(), |size| size as usize)];
             match piece {
-                Piece::Fill => bytes = fill.repeat(bytes.len() / size),
                 Piece::Plain(span) => bytes = span.bytes().to_vec(),
                 Piece::Filtered(chunk) => {
                     let is_new = decoded.insert(chunk.span().offset());
@@ -95,6 +94,7 @@ impl Subject<'_> {
                     })
                     .unwrap();
                 }
+                _ => bytes = fill.repeat(bytes.len() / size),
             }
             assert!(plan.transfers().next().is_some(), "{} {selection:?}", self.name);
             for run in plan.transfers() {

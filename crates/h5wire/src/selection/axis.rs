@@ -22,15 +22,24 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// The arguments of `H5Sselect_hyperslab`. As there, a count or block of `u64::MAX` is
-    /// unlimited.
+    /// A count or a block that has no end, as `H5S_UNLIMITED`.
+    pub const UNLIMITED: u64 = UNLIMITED;
+
+    /// Stands for a range so long that it would read as unlimited. A selection refuses it.
+    const TOO_LONG: Self = Self::new(0, u64::MAX, 2, 1);
+
+    /// The arguments of `H5Sselect_hyperslab`. A count or block can be
+    /// [`UNLIMITED`](Self::UNLIMITED).
     pub const fn new(start: u64, stride: u64, count: u64, block: u64) -> Self {
         Self { start, stride, count, block }
     }
 
     /// The coordinates in `range`.
     pub const fn range(range: Range<u64>) -> Self {
-        Self::new(range.start, 1, 1, range.end.saturating_sub(range.start))
+        match range.end.saturating_sub(range.start) {
+            UNLIMITED => Self::TOO_LONG,
+            len => Self::new(range.start, 1, 1, len),
+        }
     }
 
     /// One coordinate.
@@ -42,7 +51,10 @@ impl Axis {
     /// step of 0.
     pub const fn stepped(range: Range<u64>, step: u64) -> Self {
         let len = range.end.saturating_sub(range.start);
-        Self::new(range.start, step, if step == 0 { 2 } else { len.div_ceil(step) }, 1)
+        match if step == 0 { 2 } else { len.div_ceil(step) } {
+            UNLIMITED => Self::TOO_LONG,
+            count => Self::new(range.start, step, count, 1),
+        }
     }
 
     /// The first coordinate.

@@ -32,7 +32,7 @@ impl<S: Source + ?Sized> Reader<'_, S> {
         let mut buffers = buffers.iter_mut();
         let mut files = self.call(|| object.external_files(buffers.next().unwrap()))?;
         let parts = self.list(|| files.try_next())?.into_iter();
-        parts.map(|(name, part)| Ok(json!([self.text(name)?, part.offset, part.size]))).collect()
+        parts.map(|part| Ok(json!([self.text(part.name())?, part.offset(), part.size()]))).collect()
     }
 
     fn mappings(&self, block: Option<GlobalHeapId>) -> Result<Value> {
