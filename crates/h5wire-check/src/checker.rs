@@ -10,7 +10,7 @@ use h5wire_reader::{Error, ObjectKind, Source};
 
 use crate::ledger::{Ledger, Place};
 use crate::limits::WORK_PER_STEP;
-use crate::meter::{File, Halt, Meter, Step, metered};
+use crate::meter::{File, Halt, Meter, Step, allowance, metered};
 use crate::rule::{self, Rule};
 use crate::values::Collection;
 use crate::{Inventory, Options, Report, Severity, Verdict};
@@ -19,6 +19,14 @@ use crate::{Inventory, Options, Report, Severity, Verdict};
 /// wrong with the file is in the report.
 pub fn check<S: Source + ?Sized>(source: &S, options: &Options) -> Result<Report, S::Error> {
     metered(source, options.policy.max_work, |meter, work| check_metered(meter, options, work))
+}
+
+/// Checks a file that is in memory.
+pub fn check_bytes(bytes: &[u8], options: &Options) -> Report {
+    // The reader asks for nothing past the end. If it did, the file must not pass.
+    let read = |offset, buf: &mut [u8]| bytes.read_at(offset, buf).or(Err(Halt::Work));
+    let work = allowance(bytes.size(), options.policy.max_work);
+    check_metered(&Meter::new(&read, bytes.size(), work), options, work)
 }
 
 fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> Report {

@@ -2,19 +2,18 @@
 //! what it would cost to load. It opens no other file, and its work is bounded by the file's size.
 //!
 //! ```
-//! use h5wire_check::{Options, Policy, Verdict, check};
+//! use h5wire_check::{Options, Policy, Verdict, check_bytes};
 //!
-//! # let upload: &[u8] = include_bytes!("../../../fixtures/example.h5");
-//! let report = check(upload, &Options::new(Policy::UNTRUSTED))?;
+//! # let upload = include_bytes!("../../../fixtures/example.h5");
+//! let report = check_bytes(upload, &Options::new(Policy::UNTRUSTED));
 //! for finding in &report.findings {
 //!     println!("{} at byte {}: {}", finding.code, finding.offset, finding.message);
 //! }
 //! assert_eq!(report.verdict, Verdict::Valid);
 //! assert!(report.inventory.declared_bytes >= 40 * 30 * 4);
-//! # Ok::<(), h5wire_reader::OutOfRange>(())
 //! ```
 //!
-//! With the `serde` feature, a [`Report`] serializes to the program's JSON.
+//! [`check`] does the same for a file of any size behind a [`Source`]. With the `serde` feature, a [`Report`] serializes to the program's JSON.
 #![no_std]
 
 extern crate alloc;
@@ -39,7 +38,9 @@ mod tree;
 mod values;
 
 pub use byte_map::{ByteMap, Checksum, Region};
-pub use checker::check;
+pub use checker::{check, check_bytes};
+pub use h5wire::Structure;
+pub use h5wire_reader::Source;
 pub use options::{Options, Policy};
 pub use report::{DatasetCost, Finding, Inventory, Plugin, Report, Severity, Target, Verdict};
 #[cfg(feature = "serde")]

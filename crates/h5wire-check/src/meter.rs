@@ -64,6 +64,10 @@ impl Source for Meter<'_> {
     }
 }
 
+pub(crate) fn allowance(file_size: u64, max_work: Option<u64>) -> u64 {
+    max_work.unwrap_or(file_size.saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE))
+}
+
 /// Runs `job`, which is told the work that it may do. A failure of `source` replaces its outcome.
 pub(crate) fn metered<S: Source + ?Sized, T>(
     source: &S,
@@ -77,8 +81,7 @@ pub(crate) fn metered<S: Source + ?Sized, T>(
             Halt::Device
         })
     };
-    let allowance = source.size().saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE);
-    let work = max_work.unwrap_or(allowance);
+    let work = allowance(source.size(), max_work);
     let outcome = job(&Meter::new(&read, source.size(), work), work);
     failure.into_inner().map_or(Ok(outcome), Err)
 }

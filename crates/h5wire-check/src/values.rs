@@ -123,12 +123,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn reference(&mut self, form: ReferenceType, value: &[u8], context: Context) -> Step {
-        let reference = match form {
-            ReferenceType::Object => Reference::parse_old_object(value, context),
-            ReferenceType::Region => Reference::parse_old_region(value, context),
-            _ => Reference::parse(value, context),
-        };
-        let address = match reference? {
+        let address = match Reference::parse(value, form, context)? {
             Reference::Object(address) => address,
             Reference::Heap(reference) => {
                 let stored = self.heap_object(reference.id(), context)?;

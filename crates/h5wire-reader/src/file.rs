@@ -1,15 +1,14 @@
 //! An open file: its superblock, and the step from an address to bytes.
 
 use h5wire::internal::{Checked, checked};
-use h5wire::message::{BTreeK, CacheImage, MessageKind, SharedTable};
+use h5wire::message::{BTreeK, CacheImage, DriverInfoRef, MessageKind, SharedTable};
 use h5wire::{Context, GlobalHeapId, Reason, Structure, Superblock};
 
 use crate::error::Checks;
 use crate::fields::Fields;
-use crate::heap::global::HeapCursor;
 use crate::listing::Budget;
 use crate::span::handle;
-use crate::{Object, Result, Source, Span};
+use crate::{GlobalHeap, Object, Result, Source, Span};
 
 pub(crate) const CHECKSUM_SIZE: u8 = 4;
 
@@ -28,6 +27,13 @@ pub struct File<'a, S: ?Sized = [u8]> {
 }
 
 handle!(File { space, context });
+
+impl<'a> File<'a> {
+    /// Opens a file that is in memory. Unlike [`open`](Self::open), it takes an array or a vector.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self> {
+        Self::open(bytes)
+    }
+}
 
 impl<'a, S: Source + ?Sized> File<'a, S> {
     /// Finds the superblock, behind a user block if there is one, and reads the file's settings.
@@ -75,9 +81,14 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     }
 
     /// An object of a global heap: what a variable-length element, a reference or a virtual
-    /// layout points to.
+    /// layout points to. For many, use [`global_heap`](Self::global_heap).
     pub fn heap_object(&self, id: GlobalHeapId) -> Result<Span<'a, S>, S> {
-        HeapCursor::default().find(self, id)
+        self.global_heap().get(id)
+    }
+
+    /// Finds one heap object after another, as for a dataset of variable-length values.
+    pub fn global_heap(&self) -> GlobalHeap<'a, S> {
+        GlobalHeap::new(*self)
     }
 
     /// The file as its superblock alone describes it.
@@ -119,8 +130,8 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
                 Some(SharedTable::parse(body.head(&mut buf)?, self.context_of(body))?);
         }
         if let Some(body) = extension.body(MessageKind::DRIVER_INFO)? {
-            let name = body.skip(1).up_to(8).named(Structure::DriverInfo);
-            name.ensure(!is_multi_file(name.load(&mut buf)?), Reason::Driver, 0u8)?;
+            let name = DriverInfoRef::parse_name(body.head(&mut buf)?, self.context_of(body))?;
+            body.named(Structure::DriverInfo).ensure(!is_multi_file(&name), Reason::Driver, 0u8)?;
         }
         if let Some(body) = extension.body(MessageKind::CACHE_IMAGE)? {
             let image = CacheImage::parse(body.head(&mut buf)?, self.context_of(body))?;

@@ -1,8 +1,8 @@
 //! Reads HDF5 files from memory or from a device, with no allocator, no `unsafe` and no panic.
 //!
 //! ```
-//! # let bytes: &[u8] = include_bytes!("../../../fixtures/example.h5");
-//! let file = h5wire_reader::File::open(bytes)?;
+//! # let bytes = include_bytes!("../../../fixtures/example.h5");
+//! let file = h5wire_reader::File::from_bytes(bytes)?;
 //! let temperature = file.object("/run/temperature")?;
 //! assert_eq!(temperature.shape()?, [40, 30]);
 //! let units = temperature.attribute("units")?.string()?;
@@ -68,7 +68,9 @@ pub use filters::Inflater;
 pub use filters::fletcher32;
 pub use filters::{Codec, CodecError, Decoder};
 pub use group::{Link, LinkTarget, Links};
-pub use h5wire;
+pub use h5wire::selection::{Axis, SelectionRef};
+pub use h5wire::{self, ErrorKind, Reason};
+pub use heap::global::GlobalHeap;
 pub use number::Number;
 pub use object::{Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape};
 pub use plan::{Piece, Plan, Transfer, Transfers};

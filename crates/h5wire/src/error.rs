@@ -63,6 +63,7 @@ pub enum ErrorKind {
 
 impl Error {
     /// An error in `structure`, at byte `offset`.
+    #[doc(hidden)]
     #[inline]
     pub const fn new(structure: Structure, reason: Reason, offset: u64) -> Self {
         Self { offset, detail: 0, structure, reason }
@@ -104,7 +105,7 @@ impl Error {
         self.reason.kind()
     }
 
-    /// The size that a buffer needs or, when bytes end too soon, how many were needed from
+    /// The bytes that a buffer needs or, when bytes end too soon, how many were needed from
     /// [`offset`](Self::offset) on.
     pub fn needed(self) -> Option<u64> {
         (self.reason.detail() == Detail::Needed).then_some(self.detail)

@@ -33,7 +33,7 @@ pub struct VariableLength {
 impl VariableLength {
     /// Parses one element.
     pub fn parse(element: &[u8], context: Context) -> Result<Self> {
-        wire::parse(element, context, Structure::Reference, |input| {
+        wire::parse(element, context, Structure::VariableLength, |input| {
             let (input, len) = wire::le_u32(input)?;
             global_heap_id(input, context).map(|(rest, id)| (rest, Self { len, id }))
         })

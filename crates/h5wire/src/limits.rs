@@ -20,10 +20,14 @@ pub const MAX_SOFT_LINKS: usize = 16;
 pub(crate) const QUEUED_HEADER_CHUNKS: usize = 8;
 
 /// How many levels in a row of a header's continuation tree may need rescanning.
-pub const MAX_RESCANNED_LEVELS: u16 = 256;
+pub(crate) const MAX_RESCANNED_LEVELS: u16 = 256;
 
 /// How many forks of a header's continuation tree may be unfinished during a rescan.
-pub const MAX_RESCANNED_FORKS: usize = 16;
+pub(crate) const MAX_RESCANNED_FORKS: usize = 16;
+
+/// How many heap objects the listing of an attribute's strings may pass over for each one, on top
+/// of one pass over the file. That is all the objects in the largest collection of libhdf5's.
+pub const MAX_HEAP_STEPS: u64 = 4096;
 
 /// The most bytes of soft link paths that one look-up follows. A link message holds no more.
 pub const MAX_SOFT_LINK_BYTES: u64 = 1 << 16;

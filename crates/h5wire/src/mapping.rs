@@ -74,7 +74,9 @@ impl<'a> MappingBlockRef<'a> {
         if names.len() < self.name_slots {
             let error =
                 Error::new(Structure::Mapping, Reason::BufferTooSmall, self.context.offset());
-            return Err(error.with(self.name_slots as u64));
+            return Err(
+                error.with(self.name_slots.saturating_mul(size_of::<NameSlot<'_>>()) as u64)
+            );
         }
         if self.name_slots > 0 {
             wire::parse(self.entries, self.context, Structure::Mapping, |mut input| {

@@ -4,15 +4,17 @@
 //! heap object and [`HeapReference::target`] views it.
 //!
 //! ```
-//! use h5wire::{Context, reference::Reference};
+//! use h5wire::{Context, message::ReferenceType, reference::Reference};
 //!
 //! let element = [2, 0, 8, 0x20, 0x03, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-//! assert_eq!(Reference::parse(&element, Context::default())?, Reference::Object(800));
+//! let reference = Reference::parse(&element, ReferenceType::Revised, Context::default())?;
+//! assert_eq!(reference, Reference::Object(800));
 //! # Ok::<(), h5wire::Error>(())
 //! ```
 
 use crate::heap_id::global_heap_id;
 use crate::internal::checked;
+use crate::message::ReferenceType;
 use crate::selection::{self, SelectionRef};
 use crate::wire::{self, Parsed, ensure, fault};
 use crate::{Context, GlobalHeapId, Reason, Result, Structure};
@@ -41,27 +43,18 @@ pub enum Reference {
 }
 
 impl Reference {
-    /// An element of the reference type of HDF5 1.12 and later (`H5T_STD_REF`).
-    pub fn parse(bytes: &[u8], context: Context) -> Result<Self> {
-        wire::parse(bytes, context, Structure::Reference, |input| element(input, context))
-    }
-
-    /// An element of the old object reference type (`H5T_STD_REF_OBJ`).
-    pub fn parse_old_object(bytes: &[u8], context: Context) -> Result<Self> {
-        let address = wire::parse(bytes, context, Structure::Reference, |input| {
-            wire::address(input, context)
-        })?;
-        Ok(address.filter(|&address| address != 0).map_or(Self::Null, Self::Object))
-    }
-
-    /// An element of the old region reference type (`H5T_STD_REF_DSETREG`).
-    pub fn parse_old_region(bytes: &[u8], context: Context) -> Result<Self> {
-        let id = wire::parse(bytes, context, Structure::Reference, |input| {
-            global_heap_id(input, context)
-        })?;
-        Ok(id.map_or(Self::Null, |id| {
-            Self::Heap(HeapReference { id, class: OLD_REGION, external: false })
-        }))
+    /// Parses one element of a datatype of this `form`.
+    pub fn parse(bytes: &[u8], form: ReferenceType, context: Context) -> Result<Self> {
+        wire::parse(bytes, context, Structure::Reference, |input| match form {
+            ReferenceType::Object => wire::address(input, context).map(|(rest, address)| {
+                (rest, address.filter(|&address| address != 0).map_or(Self::Null, Self::Object))
+            }),
+            ReferenceType::Region => global_heap_id(input, context).map(|(rest, id)| {
+                let region = id.map(|id| HeapReference { id, class: OLD_REGION, external: false });
+                (rest, region.map_or(Self::Null, Self::Heap))
+            }),
+            ReferenceType::Revised => element(input, context),
+        })
     }
 }
 

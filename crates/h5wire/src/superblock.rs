@@ -43,8 +43,8 @@ impl Superblock {
     pub const MAX_SIZE: usize = 100;
 
     /// The offsets where a superblock can start, in the order to try them: 0, 512, 1024, ...
-    pub fn candidate_offsets() -> core::iter::Successors<u64, fn(&u64) -> Option<u64>> {
-        core::iter::successors(Some(0), |at| Some(at.checked_mul(2)?.max(FIRST_USER_BLOCK_SIZE)))
+    pub fn candidate_offsets() -> impl Iterator<Item = u64> + Clone {
+        core::iter::successors(Some(0u64), |at| Some(at.checked_mul(2)?.max(FIRST_USER_BLOCK_SIZE)))
     }
 
     /// Finds and parses the superblock of a whole file, behind a user block if there is one.

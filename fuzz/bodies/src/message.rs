@@ -5,7 +5,7 @@ use std::hint::black_box;
 
 use h5wire::Context;
 use h5wire::mapping::MappingBlockRef;
-use h5wire::message::{MessageBody, MessageFlags, MessageKind, SharedMessage};
+use h5wire::message::{MessageBody, MessageFlags, MessageKind, ReferenceType, SharedMessage};
 use h5wire::reference::Reference;
 use h5wire_alloc::message::{Datatype, LinkTarget, Message};
 use h5wire_alloc::{LibverBound, MappingBlock, Superblock};
@@ -86,8 +86,8 @@ fn mapping_block(bytes: &[u8], context: Context) {
 fn pointers(bytes: &[u8], context: Context) {
     black_box(SharedMessage::parse(bytes, context).ok());
     let (element, heap_object) = bytes.split_at(bytes.len().min(18));
-    for parse in [Reference::parse, Reference::parse_old_object, Reference::parse_old_region] {
-        if let Ok(Reference::Heap(reference)) = parse(element, context) {
+    for form in [ReferenceType::Object, ReferenceType::Region, ReferenceType::Revised] {
+        if let Ok(Reference::Heap(reference)) = Reference::parse(element, form, context) {
             black_box(reference.target(heap_object, context).ok());
         }
     }

@@ -18,6 +18,7 @@ const NEVER_FOUND: &[Reason] = &[
     Reason::NumberFormat,
     Reason::UnsortedBlocks,
     Reason::SoftLinks,
+    Reason::HeapSearches,
     Reason::FilterParameters,
     Reason::BufferTooSmall,
     Reason::NoSuchLink,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use h5wire::Structure;
 use h5wire::message::MessageKind;
-use h5wire_check::{ByteMap, Options, Policy, Report, check};
+use h5wire_check::{ByteMap, Options, Policy, Report, check_bytes};
 use h5wire_reader::File;
 
 /// Fields of a version 0 superblock.
@@ -32,12 +32,12 @@ pub(crate) struct Image {
 impl Image {
     pub(crate) fn of(fixture: &str) -> Self {
         let bytes = std::fs::read(fixtures().join(fixture).with_extension("h5")).unwrap();
-        let map = check(&bytes[..], &options(|o| o.byte_map = true)).unwrap().byte_map.unwrap();
+        let map = check_bytes(&bytes, &options(|o| o.byte_map = true)).byte_map.unwrap();
         Self { bytes, map, changed: 0 }
     }
 
     pub(crate) fn check(&self, options: &Options) -> Report {
-        check(&self.bytes[..], options).unwrap()
+        check_bytes(&self.bytes, options)
     }
 
     pub(crate) fn file(&self) -> File<'_> {

@@ -109,12 +109,7 @@ impl<'a> Printer<'a> {
     }
 
     fn target(&mut self, form: ReferenceType, bytes: &[u8], at: Context) -> Result<Value> {
-        let reference = match form {
-            ReferenceType::Object => Reference::parse_old_object(bytes, at),
-            ReferenceType::Region => Reference::parse_old_region(bytes, at),
-            _ => Reference::parse(bytes, at),
-        };
-        let reference = match reference? {
+        let reference = match Reference::parse(bytes, form, at)? {
             Reference::Object(address) => return Ok(json!({ "address": address })),
             Reference::Heap(reference) => reference,
             _ => return Ok(Value::Null),

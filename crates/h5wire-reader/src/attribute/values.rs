@@ -3,13 +3,14 @@
 use core::ops::ControlFlow;
 
 use h5wire::internal::Atom;
+use h5wire::limits::MAX_HEAP_STEPS;
 use h5wire::message::{ReferenceType, StringPadding};
 use h5wire::reference::Reference;
 use h5wire::{Reason, VariableLength};
 
-use crate::heap::global::HeapCursor;
+use crate::heap::global::HEADER_SIZE;
 use crate::listing::{Progress, listing};
-use crate::{Attribute, Datatype, File, Result, Source, Span};
+use crate::{Attribute, Datatype, File, GlobalHeap, Result, Source, Span};
 
 /// The elements that are left of an attribute.
 pub(super) struct Elements<'a, S: ?Sized> {
@@ -44,7 +45,8 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
             _ => return Err(datatype.body().error(Reason::WrongType).into()),
         };
         let elements = Elements::new(self, &datatype)?;
-        Ok(Strings { elements, padding, heap: HeapCursor::default(), progress: Progress::START })
+        let (heap, allowed_steps) = (self.file.global_heap(), self.file.budget().0 / HEADER_SIZE);
+        Ok(Strings { elements, padding, heap, allowed_steps, progress: Progress::START })
     }
 
     /// The value of a string attribute that has exactly one.
@@ -90,7 +92,8 @@ pub struct Strings<'a, S: ?Sized = [u8]> {
     elements: Elements<'a, S>,
     /// `None` for strings of variable length.
     padding: Option<StringPadding>,
-    heap: HeapCursor,
+    heap: GlobalHeap<'a, S>,
+    allowed_steps: u64,
     progress: Progress<Span<'a, S>>,
 }
 
@@ -99,8 +102,15 @@ listing!(Strings -> Span<'a, S>);
 impl<'a, S: Source + ?Sized> Strings<'a, S> {
     /// The next string. After a device error, the call can be repeated.
     pub fn try_next(&mut self) -> Result<Option<Span<'a, S>>, S> {
-        let Self { elements, padding, heap, progress } = self;
-        progress.step(elements, Elements::next, |Elements { file, .. }, element| match *padding {
+        let Self { elements, padding, heap, allowed_steps, progress } = self;
+        let is_spent = heap.steps > *allowed_steps;
+        let next = |elements: &mut Elements<'a, S>| {
+            let element = elements.next()?;
+            element.map_or(Ok(()), |at| at.ensure(!is_spent, Reason::HeapSearches, 0u8))?;
+            *allowed_steps = allowed_steps.saturating_add(MAX_HEAP_STEPS);
+            Ok(element)
+        };
+        progress.step(elements, next, |Elements { file, .. }, element| match *padding {
             Some(StringPadding::SPACE_PADDED) => without_trailing_spaces(element.text()?),
             Some(_) => element.text(),
             None => {
@@ -109,7 +119,7 @@ impl<'a, S: Source + ?Sized> Strings<'a, S> {
                 let Some(id) = value.id.filter(|_| value.len > 0) else {
                     return Ok(element.up_to(0));
                 };
-                let text = heap.find(file, id)?;
+                let text = heap.get(id)?;
                 text.ensure(text.len() == value.len.into(), Reason::HeapObject, text.len())?;
                 text.text()
             }
@@ -142,12 +152,7 @@ impl<S: Source + ?Sized> References<'_, S> {
     pub fn try_next(&mut self) -> Result<Option<Reference>, S> {
         let Self { elements, form, progress } = self;
         progress.step(elements, Elements::next, |Elements { file, .. }, element| {
-            let parse = match form {
-                ReferenceType::Object => Reference::parse_old_object,
-                ReferenceType::Region => Reference::parse_old_region,
-                _ => Reference::parse,
-            };
-            Ok(parse(element.head(&mut [0; 18])?, file.context_of(element))?)
+            Ok(Reference::parse(element.head(&mut [0; 18])?, *form, file.context_of(element))?)
         })
     }
 }

@@ -57,29 +57,51 @@ impl<'a, S: Source + ?Sized> Collection<'a, S> {
     }
 }
 
-/// Remembers where the last look-up ended. Values are mostly stored in the order that they are
-/// read, which makes a run of look-ups linear.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct HeapCursor {
+/// Finds objects in a file's global heaps. See [`File::global_heap`].
+///
+/// It resumes where the last search ended. Values are mostly stored in the order that they are
+/// read, which makes a run of searches linear.
+///
+/// ```
+/// use h5wire_reader::{Decoder, File, SelectionRef, h5wire::VariableLength};
+///
+/// let file = File::from_bytes(include_bytes!("../../../../fixtures/datatypes_v3.h5"))?;
+/// let mut elements = [[0; 16]; 2];
+/// let dataset = file.dataset("sequence")?;
+/// dataset.read(SelectionRef::ALL, &mut Decoder::default(), elements.as_flattened_mut())?;
+/// let mut heap = file.global_heap();
+/// if let Some(id) = VariableLength::parse(&elements[1], file.context())?.id {
+///     assert_eq!(heap.get(id)?.bytes(), 4i16.to_le_bytes());
+/// }
+/// # Ok::<(), h5wire_reader::Error>(())
+/// ```
+pub struct GlobalHeap<'a, S: ?Sized = [u8]> {
+    file: File<'a, S>,
     collection: Option<u64>,
     position: u64,
+    /// How many entries the searches have looked at.
+    pub(crate) steps: u64,
 }
 
-impl HeapCursor {
-    pub(crate) fn find<'a, S: Source + ?Sized>(
-        &mut self,
-        file: &File<'a, S>,
-        id: GlobalHeapId,
-    ) -> Result<Span<'a, S>, S> {
-        let collection = Collection::open(file, id.collection)?;
+handle!(GlobalHeap { collection });
+
+impl<'a, S: Source + ?Sized> GlobalHeap<'a, S> {
+    pub(crate) fn new(file: File<'a, S>) -> Self {
+        Self { file, collection: None, position: 0, steps: 0 }
+    }
+
+    /// The object with this ID.
+    pub fn get(&mut self, id: GlobalHeapId) -> Result<Span<'a, S>, S> {
+        let collection = Collection::open(&self.file, id.collection)?;
         let resume =
             if self.collection == Some(id.collection) { self.position } else { HEADER_SIZE };
         for (mut position, end) in [(resume, u64::MAX), (HEADER_SIZE, resume)] {
             while position < end
-                && let Some(entry) = collection.entry(file, position)?
+                && let Some(entry) = collection.entry(&self.file, position)?
             {
+                self.steps = self.steps.wrapping_add(1);
                 if entry.index != FREE_SPACE && u32::from(entry.index) == id.index {
-                    *self = Self { collection: Some(id.collection), position };
+                    (self.collection, self.position) = (Some(id.collection), position);
                     return Ok(entry.data);
                 }
                 position = entry.next;

@@ -212,6 +212,27 @@ fn listing_a_vast_sparse_dataset_costs_only_what_is_stored() {
 }
 
 #[test]
+fn strings_that_are_missing_from_a_large_heap_end_the_search() {
+    let (objects, strings) = (30_000u16, 4_000u64);
+    let mut image = Image::of("superblock_v0");
+    let size = 16 * (u64::from(objects) + 1);
+    let entries = (1..=objects).flat_map(|index| u128::from(index).to_le_bytes());
+    let head = [*b"GCOL\x01\0\0\0", size.to_le_bytes()].concat();
+    let heap = image.append(&head.into_iter().chain(entries).collect::<Vec<_>>());
+
+    let missing = [&1u32.to_le_bytes()[..], &heap.to_le_bytes(), &u32::MAX.to_le_bytes()].concat();
+    let datatype = [&[0x19, 1, 0, 0, 16, 0, 0, 0][..], &BYTE_TYPE].concat();
+    let dataspace = [[1, 1, 0, 0, 0, 0, 0, 0], strings.to_le_bytes()].concat();
+    let head = [2, 0, 2, 0, 20, 0, 16, 0, b'a', 0].to_vec();
+    let body = [head, datatype, dataspace, missing.repeat(strings as usize)].concat();
+    let object = image.append_header(&[(MessageKind::ATTRIBUTE, 0, &body)]);
+
+    let attribute = image.file().object_at(object).unwrap().attribute("a").unwrap();
+    let faults: Vec<_> = attribute.strings().unwrap().map(reason).collect();
+    assert_eq!(faults, [Reason::HeapId, Reason::HeapId, Reason::HeapSearches]);
+}
+
+#[test]
 fn every_truncation_is_refused() {
     for fixture in ["header_options_v1", "header_options_v2", "user_block"].map(Fixture::named) {
         for len in 0..fixture.bytes.len() {

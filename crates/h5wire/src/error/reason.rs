@@ -18,8 +18,8 @@ pub(super) enum Detail {
 macro_rules! reasons {
     ($($kind:ident { $($variant:ident $code:literal $detail:ident $text:literal,)* })*) => {
         /// The rule that an [`Error`](crate::Error) reports. Its [`code`](Self::code) is also
-        /// the validator's finding code.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        /// the validator's finding code. Releases may add variants anywhere in the order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
         pub enum Reason {
@@ -140,6 +140,7 @@ reasons! {
         SoftLinks "too-many-soft-links" Plain "the path leads through more soft links than the limit",
         HeaderChunks "header-too-tangled" Plain "the header's continuation chunks branch more than the limit",
         FilterParameters "too-many-filter-parameters" Plain "the filter has more parameters than the limit",
+        HeapSearches "too-many-heap-searches" Plain "the values lie so far out of order in their heap that the search passes the limit",
         TooLarge "too-large" Plain "the size is more than this machine can address",
     }
     BufferTooSmall {

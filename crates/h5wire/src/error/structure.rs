@@ -4,7 +4,7 @@ use core::fmt;
 
 macro_rules! structures {
     ($($variant:ident $name:literal,)*) => {
-        /// A kind of structure in an HDF5 file.
+        /// A kind of structure in an HDF5 file. Releases may add variants anywhere in the order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
@@ -13,7 +13,7 @@ macro_rules! structures {
         }
 
         impl Structure {
-            /// The name that errors and reports use.
+            /// The name that errors and reports use. It is stable, so programs can match on it.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$variant => $name,)*
@@ -32,6 +32,7 @@ structures! {
     Selection "selection",
     Mapping "virtual dataset mapping",
     Reference "reference",
+    VariableLength "variable-length value",
     Dataspace "dataspace message",
     LinkInfo "link info message",
     Datatype "datatype message",

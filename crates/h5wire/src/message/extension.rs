@@ -83,10 +83,15 @@ impl<'a> DriverInfoRef<'a> {
     /// Parses a message's body.
     pub fn parse(body: &'a [u8], context: Context) -> Result<Self> {
         wire::parse(body, context, Structure::DriverInfo, |input| {
-            let (input, _) = wire::version(input, 0, 0)?;
-            let (input, (name, len)) = (wire::array, nonzero).parse(input)?;
+            let (input, (name, len)) = (driver_name, nonzero).parse(input)?;
             wire::take(input, len).map(|(rest, data)| (rest, Self { name, data }))
         })
+    }
+
+    /// Parses the first bytes of a body, as far as the name.
+    #[doc(hidden)]
+    pub fn parse_name(head: &[u8], context: Context) -> Result<[u8; 8]> {
+        wire::parse(head, context, Structure::DriverInfo, driver_name)
     }
 
     /// The driver's name, such as `NCSAfami`.
@@ -98,6 +103,10 @@ impl<'a> DriverInfoRef<'a> {
     pub fn data(self) -> &'a [u8] {
         self.data
     }
+}
+
+fn driver_name(input: &[u8]) -> wire::Parsed<'_, [u8; 8]> {
+    wire::array(wire::version(input, 0, 0)?.0)
 }
 
 /// A cache image message.
@@ -169,7 +178,9 @@ impl<'a> FileSpaceInfoRef<'a> {
         self.version
     }
 
-    /// The code of the free-space strategy.
+    /// The code of the free-space strategy, as stored. In version 1, 0 is managers and
+    /// aggregators, 1 paged, 2 aggregators and 3 none. In version 0, 1 is persistent managers,
+    /// 2 managers, 3 aggregators and 4 none.
     pub fn strategy(self) -> u8 {
         self.strategy
     }

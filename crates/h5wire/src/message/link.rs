@@ -73,7 +73,8 @@ impl<'a> LinkRef<'a> {
             LinkValue::User(class, data) => LinkTargetRef::User { class, data: part(data) },
             LinkValue::External(names) => {
                 let names = part(names);
-                let grammar = |input| (c_string, c_string).parse(input);
+                let name = |at| c_string(at).map_err(|_| wire::fault(at, Reason::Name, 0u8));
+                let grammar = |input| (name, name).parse(input);
                 let (file, path) =
                     wire::parse(names, context.within(body, names), Structure::Link, grammar)?;
                 LinkTargetRef::External { file, path }

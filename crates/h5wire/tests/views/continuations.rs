@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 
 use h5wire::header::ObjectHeaderRef;
-use h5wire::limits::MAX_RESCANNED_LEVELS;
 use h5wire::message::MessageKind;
 use h5wire::{Context, Reason, Result};
 use proptest::prelude::*;
@@ -86,7 +85,7 @@ fn no_width_and_no_length_is_too_much() {
 
 #[test]
 fn a_tree_that_stays_wide_is_followed_to_the_limit() {
-    let levels = usize::from(MAX_RESCANNED_LEVELS);
+    let levels = 256;
     assert_eq!(walk(&lay_out(1, &chains(9, levels)).0).unwrap().len(), 1 + 9 * levels);
     assert_eq!(fault(walk(&lay_out(1, &chains(9, levels + 1)).0)), (Reason::HeaderChunks, 0));
 }

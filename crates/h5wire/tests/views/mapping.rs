@@ -46,7 +46,10 @@ fn shared_names_resolve_through_chains() {
         expected.map(|(file, path)| (file.as_bytes(), path.as_bytes()))
     );
     let parsed = MappingBlockRef::parse(&bytes, Context::default()).unwrap();
-    assert_eq!(parsed.entries(&mut []).unwrap_err().needed(), Some(2));
+    assert_eq!(
+        parsed.entries(&mut []).unwrap_err().needed(),
+        Some(2 * size_of::<NameSlot>() as u64)
+    );
     assert!((0..bytes.len()).all(|len| names(&bytes[..len]).is_err()));
 }
 

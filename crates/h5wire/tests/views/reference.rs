@@ -1,5 +1,6 @@
 //! References, and the elements of variable-length types.
 
+use h5wire::message::ReferenceType::{Object, Region, Revised};
 use h5wire::reference::{HeapReference, Reference};
 use h5wire::{GlobalHeapId, Reason, Result, VariableLength};
 
@@ -19,29 +20,29 @@ fn in_heap(reference: Result<Reference>) -> HeapReference {
 }
 
 fn revised(class: u8, flags: u8) -> HeapReference {
-    in_heap(Reference::parse(&bytes![class, flags, 9u32, STORED_ID], sized(4, 4)))
+    in_heap(Reference::parse(&bytes![class, flags, 9u32, STORED_ID], Revised, sized(4, 4)))
 }
 
 #[test]
 fn zeros_are_null() {
-    for parse in [Reference::parse, Reference::parse_old_object, Reference::parse_old_region] {
-        assert_eq!(parse(&[0; 14], sized(4, 4)), Ok(Reference::Null));
+    for form in [Object, Region, Revised] {
+        assert_eq!(Reference::parse(&[0; 14], form, sized(4, 4)), Ok(Reference::Null));
     }
 }
 
 #[test]
 fn an_object_in_this_file_needs_no_heap() {
     let context = sized(4, 4);
-    assert_eq!(Reference::parse_old_object(&bytes![96u32], context), Ok(Reference::Object(96)));
+    assert_eq!(Reference::parse(&bytes![96u32], Object, context), Ok(Reference::Object(96)));
     let element = bytes![2, 0, 4, 96u32, [0; 7]];
-    assert_eq!(Reference::parse(&element, context), Ok(Reference::Object(96)));
-    assert_eq!(fault(Reference::parse(&element[..13], context)), (Reason::Truncated, 0));
+    assert_eq!(Reference::parse(&element, Revised, context), Ok(Reference::Object(96)));
+    assert_eq!(fault(Reference::parse(&element[..13], Revised, context)), (Reason::Truncated, 0));
 }
 
 #[test]
 fn a_region_has_its_selection() {
     let context = sized(4, 4);
-    let old = in_heap(Reference::parse_old_region(&bytes![STORED_ID], context));
+    let old = in_heap(Reference::parse(&bytes![STORED_ID], Region, context));
     for (reference, object) in
         [(old, bytes![96u32, point()]), (revised(3, 0), bytes![4, 96u32, 17u32, 1u32, point()])]
     {
@@ -75,7 +76,7 @@ fn each_fault_is_located() {
         (bytes![2, 0, 16, [0; 11]], Reason::WideAddresses, 2),
         (bytes![3, [0; 13]], Reason::UndefinedAddress, 6),
     ] {
-        assert_eq!(fault(Reference::parse(&element, context)), (reason, offset));
+        assert_eq!(fault(Reference::parse(&element, Revised, context)), (reason, offset));
     }
     let other_rank = bytes![4, 96u32, 17u32, 2u32, point()];
     assert_eq!(fault(revised(3, 0).target(&other_rank, context)), (Reason::Parameter, 9));
