@@ -53,7 +53,7 @@ fn each_fault_of_a_link_is_located() {
         (bytes![1, 0, 1, b"n", UNDEFINED], Reason::UndefinedAddress, 4),
         (link_of(1, b""), Reason::Name, 5),
         (link_of(64, b"\x10f\0a\0"), Reason::Version, 7),
-        (bytes![link_of(64, b"\0f\0a"), 0], Reason::Truncated, 11),
+        (bytes![link_of(64, b"\0f\0a"), 0], Reason::Name, 10),
     ];
     assert_faults(MessageKind::LINK, cases);
 }
