@@ -1,10 +1,13 @@
 /** Gives the module the bytes of any input. */
 
 import { describe } from "./options.js";
+import { Pages, asBytes } from "./pages.js";
 
-const PAGE = 16 << 10;
-const KEPT_PAGES = 4096;
-const LONGEST_READ = 16 << 20;
+const KEPT_BYTES = 64 << 20;
+
+// A read of a blob takes about as long whether it is of one page or of a hundred.
+const KEPT_BLOB_BYTES = 256 << 20;
+const BLOB_READ_AHEAD = 1 << 20;
 
 /**
  * A source that reads a `Blob` or a `File`. Browsers allow that only in a worker.
@@ -19,22 +22,35 @@ export function blobSource(blob) {
     );
   }
   const reader = new FileReaderSync();
-  return {
+  /** @type {import("./types.js").Source} */
+  const source = {
     size: blob.size,
     read: (offset, length) => reader.readAsArrayBuffer(blob.slice(offset, offset + length)),
+  };
+  // A blob cannot change, so these pages serve one call after another.
+  const pages = new Pages(source, KEPT_BLOB_BYTES, BLOB_READ_AHEAD);
+  return {
+    size: blob.size,
+    read(offset, length) {
+      const bytes = new Uint8Array(length);
+      pages.copy(offset, bytes);
+      return bytes;
+    },
   };
 }
 
 /**
- * A view of `value`, if it is bytes. Unlike `instanceof`, this knows those of another realm.
- * @param {unknown} value
- * @returns {Uint8Array | undefined}
+ * @param {unknown} input
+ * @returns {import("./types.js").Source}
  */
-function asBytes(value) {
-  if (ArrayBuffer.isView(value))
-    return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  const isBuffer = Object.prototype.toString.call(value).endsWith("ArrayBuffer]");
-  return isBuffer ? new Uint8Array(/** @type {ArrayBuffer} */ (value)) : undefined;
+function asSource(input) {
+  if (typeof Object(input).read === "function") return Object(input);
+  let message = `expected a Uint8Array or { size, read }, not ${describe(input)}`;
+  if (typeof input === "string" || input instanceof URL)
+    message += "; for a path, use fileSource(path)";
+  if (input instanceof Blob)
+    message += "; use blobSource(blob) in a worker, or await blob.arrayBuffer()";
+  throw new TypeError(message);
 }
 
 /** What the module calls `Input`. */
@@ -49,7 +65,7 @@ export class Reader {
     const bytes = asBytes(input);
     this.#file = bytes
       ? { size: bytes.length, copy: (at, into) => into.set(bytes.subarray(at, at + into.length)) }
-      : new Pages(/** @type {import("./types.js").Source} */ (input));
+      : new Pages(asSource(input), KEPT_BYTES, 0);
     this.size = BigInt(this.#file.size);
   }
 
@@ -67,80 +83,5 @@ export class Reader {
       this.failure = error;
       return false;
     }
-  }
-}
-
-/** A source behind a cache of its latest pages. */
-class Pages {
-  #source;
-  /** @type {Map<number, Uint8Array>} */
-  #pages = new Map();
-  /** @type {number[]} The offsets of the pages, as a ring in the order that they were read. */
-  #ring = [];
-  #reads = 0;
-
-  /** @param {import("./types.js").Source} source */
-  constructor(source) {
-    if (typeof source?.read !== "function") {
-      const hint =
-        typeof source === "string" || source instanceof URL
-          ? "; for a path, use fileSource(path)"
-          : source instanceof Blob
-            ? "; use blobSource(blob) in a worker, or await blob.arrayBuffer()"
-            : "";
-      throw new TypeError(
-        `expected a Uint8Array or { size, read }, not ${describe(source)}${hint}`,
-      );
-    }
-    this.#source = source;
-    this.size = source.size;
-    if (!Number.isSafeInteger(this.size) || this.size < 0) {
-      throw new TypeError(`a source's size must be a number of bytes, not ${describe(this.size)}`);
-    }
-  }
-
-  /**
-   * @param {number} offset
-   * @param {Uint8Array} into
-   */
-  copy(offset, into) {
-    for (let done = 0; done < into.length;) {
-      const [at, left] = [offset + done, into.length - done];
-      const skip = at % PAGE;
-      // Long runs are data, which is read once and would push the metadata out.
-      const part =
-        skip === 0 && left > PAGE
-          ? this.#read(at, Math.min(left - (left % PAGE), LONGEST_READ))
-          : this.#page(at - skip).subarray(skip, skip + left);
-      into.set(part, done);
-      done += part.length;
-    }
-  }
-
-  /** @param {number} start */
-  #page(start) {
-    let page = this.#pages.get(start);
-    if (!page) {
-      const slot = this.#reads++ % KEPT_PAGES;
-      page = this.#pages.get(this.#ring[slot]) ?? new Uint8Array(PAGE);
-      this.#pages.delete(this.#ring[slot]);
-      page.set(this.#read(start, Math.min(PAGE, this.size - start)));
-      this.#ring[slot] = start;
-      this.#pages.set(start, page);
-    }
-    return page;
-  }
-
-  /**
-   * @param {number} offset
-   * @param {number} length
-   */
-  #read(offset, length) {
-    const result = this.#source.read(offset, length);
-    const bytes = asBytes(result);
-    if (bytes?.length === length) return bytes;
-    const call = `read(${offset}, ${length})`;
-    if (bytes) throw new RangeError(`${call} returned ${bytes.length} bytes`);
-    throw new TypeError(`${call} must return bytes synchronously, not ${describe(result)}`);
   }
 }

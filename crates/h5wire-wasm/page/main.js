@@ -33,12 +33,14 @@ function examine(file) {
   byId("welcome").hidden = byId("results").hidden = save.hidden = true;
   URL.revokeObjectURL(save.href);
   tree.clear();
+  fill(byId("progress"));
   fill(byId("file-name"), file.name);
   fill(byId("file-facts"), size(file.size));
   announce("busy", "Checking…", "Choose another file or setting at any time.");
 
   worker.onerror = () => announce("failed", "Not checked", "The validator could not be loaded.");
   worker.onmessage = (/** @type {MessageEvent<import("./messages.js").Reply>} */ { data }) => {
+    if (data.type === "progress") return fill(byId("progress"), `${size(data.bytes)} read`);
     if (data.type === "checked") return showReport(file, data);
     if (data.type === "rows") tree.add(data);
     else if (byId("results").hidden) announce("failed", "Not checked", data.message);

@@ -35,6 +35,7 @@ export interface Checked {
 }
 
 export type Reply =
+  | { type: "progress"; bytes: number }
   | Checked
   | { type: "rows"; rows: Row[]; isLast: boolean; truncated: boolean }
   | { type: "failed"; message: string };

@@ -75,10 +75,16 @@ test("a file over 4 GiB costs only the pages that hold its metadata", () => {
   const report = check({ size: file.size, read, close: file.close }, { byteMap: true });
   assert.deepEqual([report.verdict, report.file_bytes], ["valid", files.FAR + 1024]);
   assert.equal(report.byte_map.regions.at(-1).offset, files.FAR);
-  assert.deepEqual(reads, [
-    [0, 16384],
-    [files.FAR - 8, 1032],
-  ]);
+  assert.deepEqual(
+    reads.sort((a, b) => a[0] - b[0]),
+    [
+      [0, 4096],
+      [4096, 4096],
+      [8192, 4096],
+      [12288, 4096],
+      [files.FAR - 8, 1032],
+    ],
+  );
   const time = list(file).entries.find(({ path }) => path === "/run/time");
   assert.deepEqual([time.address, time.shape], [files.FAR, [40]]);
 });

@@ -6,6 +6,7 @@ import { blobSource, checkJson, init, list } from "./h5wire.js";
 const WHOLE_FILE = 256 << 20;
 const LISTED_ITEMS = 100;
 const ROWS_PER_MESSAGE = 5000;
+const READS_PER_MESSAGE = 1000;
 
 /** @type {(message: import("./messages.js").Reply) => void} */
 const reply = (message) => postMessage(message);
@@ -18,7 +19,7 @@ addEventListener("message", ({ data }) => {
 async function examine({ file, options }) {
   await init();
   const start = performance.now();
-  const input = file.size <= WHOLE_FILE ? await file.arrayBuffer() : blobSource(file);
+  const input = file.size <= WHOLE_FILE ? await file.arrayBuffer() : withProgress(blobSource(file));
   const json = checkJson(input, { ...options, byteMap: true });
   const seconds = (performance.now() - start) / 1000;
 
@@ -44,6 +45,22 @@ async function examine({ file, options }) {
       .map((entry) => ({ ...entry, cost: costs.get(entry.address ?? NaN) }));
     reply({ type: "rows", rows, isLast: first + rows.length === entries.length, truncated });
   }
+}
+
+/**
+ * @param {import("./types.js").Source} source
+ * @returns {import("./types.js").Source}
+ */
+function withProgress(source) {
+  let [reads, bytes] = [0, 0];
+  return {
+    size: source.size,
+    read(offset, length) {
+      bytes += length;
+      if (++reads % READS_PER_MESSAGE === 0) reply({ type: "progress", bytes });
+      return source.read(offset, length);
+    },
+  };
 }
 
 /**
