@@ -2,9 +2,7 @@
 
 mod dataset;
 
-use std::ffi::OsString;
 use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use h5wire::message::{DataspaceRef, LinkTargetRef, MessageBody, MessageKind};
@@ -28,18 +26,14 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The HDF5 file
-    file: PathBuf,
-    /// Where to start: a path or an @ADDRESS
-    #[arg(default_value = "/")]
-    object: OsString,
+    #[command(flatten)]
+    start: input::Start,
 }
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let source = input::source(&self.file)?;
-        let file = input::open(&source, &self.file)?;
-        let Found { address, path } = Found::find(&file, &self.object)?;
+        let source = self.start.source()?;
+        let (file, Found { address, path }) = self.start.find(&source)?;
         let superblock = file.superblock()?;
         let headline = json!({ "superblock": {
             "version": superblock.version(),

@@ -1,8 +1,6 @@
 //! `h5wire header`. It follows the chunks itself, to show all it can of a header that is damaged.
 
 use std::collections::{HashSet, VecDeque};
-use std::ffi::OsString;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use h5wire::header::{CreationOrder, HeaderChunkRef, HeaderPrefix, ObjectHeaderRef};
@@ -14,7 +12,7 @@ use serde_json::{Value, json};
 use crate::console::Console;
 use crate::describe::{self, joined};
 use crate::document::Document;
-use crate::input::{self, File, Found, ReadError, room};
+use crate::input::{self, File, ReadError, room};
 use crate::text::counted;
 
 /// Show an object header: its chunks, and each message with its fields
@@ -23,18 +21,14 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// The HDF5 file
-    file: PathBuf,
-    /// A path or an @ADDRESS
-    #[arg(default_value = "/")]
-    object: OsString,
+    #[command(flatten)]
+    start: input::Start,
 }
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let source = input::source(&self.file)?;
-        let file = input::open(&source, &self.file)?;
-        let found = Found::find(&file, &self.object)?;
+        let source = self.start.source()?;
+        let (file, found) = self.start.find(&source)?;
         let (address, name) = (found.address, found.name());
         let mut header = Header {
             source: &source,

@@ -1,8 +1,8 @@
 //! Opens the file and finds the object that the user named.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use h5wire::Reason;
@@ -19,6 +19,26 @@ pub type LinkTarget<'a> = h5wire_reader::LinkTarget<'a, FileSource>;
 pub type Attribute<'a> = h5wire_reader::Attribute<'a, FileSource>;
 pub type Dataset<'a> = h5wire_reader::Dataset<'a, FileSource>;
 pub type ReadError = h5wire_reader::Error<io::Error>;
+
+#[derive(clap::Args)]
+pub struct Start {
+    /// The HDF5 file
+    file: PathBuf,
+    /// A path or an @ADDRESS
+    #[arg(default_value = "/")]
+    object: OsString,
+}
+
+impl Start {
+    pub fn source(&self) -> Result<FileSource> {
+        source(&self.file)
+    }
+
+    pub fn find<'a>(&self, source: &'a FileSource) -> Result<(File<'a>, Found)> {
+        let file = open(source, &self.file)?;
+        Ok((file, Found::find(&file, &self.object)?))
+    }
+}
 
 pub fn source(path: &Path) -> Result<FileSource> {
     let explain = |error: io::Error| match error.kind() {

@@ -1,16 +1,14 @@
 //! `h5wire ls`
 
-use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::io::Write;
-use std::path::PathBuf;
 
 use anyhow::Result;
 use h5wire::message::{DataspaceKind, DataspaceRef, FilterRef, MessageBody, MessageKind};
 use h5wire_reader::ObjectKind;
 
 use crate::console::Console;
-use crate::input::{self, File, Found, LinkTarget, Object, kind_name, link_text, path_text, room};
+use crate::input::{self, File, LinkTarget, Object, kind_name, link_text, path_text, room};
 use crate::text::Escaped;
 use crate::walk::Walk;
 
@@ -22,18 +20,14 @@ pub struct Args {
     /// Also list the groups below, each once
     #[arg(short, short_alias = 'R', long)]
     recursive: bool,
-    /// The HDF5 file
-    file: PathBuf,
-    /// A path or an @ADDRESS
-    #[arg(default_value = "/")]
-    object: OsString,
+    #[command(flatten)]
+    start: input::Start,
 }
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let source = input::source(&self.file)?;
-        let file = input::open(&source, &self.file)?;
-        let found = Found::find(&file, &self.object)?;
+        let source = self.start.source()?;
+        let (file, found) = self.start.find(&source)?;
         let start = found.open(&file)?;
         let mut listing = Listing {
             file,
