@@ -4,43 +4,20 @@ use alloc::vec;
 use core::ops::RangeInclusive;
 
 use h5wire::mapping::{MappingBlockRef, NameSlot};
-use h5wire::message::{DataspaceRef, ExternalFilesRef, FilterId, MessageKind, StorageRef};
+use h5wire::message::{DataspaceRef, ExternalFilesRef, FilterId, MessageKind};
 use h5wire::{Error, GlobalHeapId, Reason, Structure};
-use h5wire_reader::survey::{Sink, Survey};
+use h5wire_reader::survey::Survey;
 use h5wire_reader::{Dataset, Source, Storage};
 
-use crate::DatasetCost;
 use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Step, bytes};
 use crate::paths::text;
 use crate::pointers::parts;
+use crate::{DatasetCost, opening};
 
-const BUILT_IN_FILTERS: RangeInclusive<u16> = FilterId::DEFLATE.0..=FilterId::SCALE_OFFSET.0;
-
-/// libhdf5 rounds each dimension up to a power of two.
-const MAX_DIMENSION: u64 = 1 << 63;
-
-/// What libhdf5 asks of a dataset beyond what it takes to read it.
-fn opens_in_libhdf5<'a>(object: &Object<'a>, dataset: &Dataset<'a, Meter<'a>>) -> Step {
-    if dataset.shape().iter().any(|&size| size > MAX_DIMENSION)
-        && let Some(space) = object.message(MessageKind::DATASPACE)?
-    {
-        return Err(
-            Error::new(Structure::Dataspace, Reason::Overflow, space.body().offset()).into()
-        );
-    }
-    // It takes an address for no bytes as one that overflowed.
-    if let (Storage::Contiguous(None), Some(0)) = (dataset.storage(), dataset.element_count())
-        && let Some(layout) = object.message(MessageKind::LAYOUT)?
-        && let StorageRef::Contiguous { address: Some(_), size } =
-            object.layout(&mut bytes(layout.body())?)?.storage()
-    {
-        let fault = Error::new(Structure::Layout, Reason::StorageSize, layout.body().offset());
-        return Err(fault.with(size.unwrap_or(0)).into());
-    }
-    Ok(())
-}
+pub(crate) const BUILT_IN_FILTERS: RangeInclusive<u16> =
+    FilterId::DEFLATE.0..=FilterId::SCALE_OFFSET.0;
 
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn dataset(&mut self, object: &Object<'a>) -> Step {
@@ -60,7 +37,9 @@ impl<'a> Checker<'_, 'a> {
 
         let overlaps = self.ledger.overlaps;
         let chunk_size = dataset.chunk_size().unwrap_or(0);
+        let mut unused_filters = u32::MAX;
         let outcome = Survey::new(self.file, self.ledger).storage(&dataset, &mut |chunk| {
+            unused_filters &= chunk.skipped_filters();
             cost.stored_bytes = cost.stored_bytes.saturating_add(chunk.span().len());
             cost.decoded_bytes = cost.decoded_bytes.saturating_add(chunk_size);
         });
@@ -78,8 +57,8 @@ impl<'a> Checker<'_, 'a> {
             && policy.passed_ratio(load, self.meter.size()).is_none();
         self.record(outcome)?;
 
-        self.record(opens_in_libhdf5(object, &dataset))?;
-        self.attempt(|checker| checker.filters(&dataset))?;
+        self.record(opening::messages_agree(object, &dataset))?;
+        self.attempt(|checker| checker.filters(&dataset, unused_filters))?;
         self.attempt(|checker| checker.external_files(object, declared_bytes))?;
         if let Storage::Virtual(Some(block)) = dataset.storage() {
             self.attempt(|checker| checker.mappings(object, block))?;
@@ -96,9 +75,13 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>) -> Step {
-        for filter in dataset.filters() {
+    /// `unused` has a bit for each filter that no stored chunk went through.
+    fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>, unused: u32) -> Step {
+        for (place, filter) in (0..).zip(dataset.filters()) {
             let filter = filter?;
+            if unused.unbounded_shr(place) & 1 == 0 {
+                self.record(opening::filter_runs(&filter))?;
+            }
             if !BUILT_IN_FILTERS.contains(&filter.id().0) {
                 let name = filter.name()?;
                 let at = (Place::of(name, Structure::FilterPipeline), None);
@@ -113,23 +96,23 @@ impl<'a> Checker<'_, 'a> {
         let (mut body, offset) = (bytes(message.body())?, message.body().offset());
         let heap = ExternalFilesRef::parse(&body, self.file.context().at(offset))?.heap();
         self.attempt(|checker| checker.survey().local_heap(heap))?;
-        let mut room = 0u64;
+        let mut room = Some(0u64);
         for part in object.external_files(&mut body)? {
             let part = part?;
             let name = part.name();
             if name.is_empty() {
                 return Err(Error::new(Structure::ExternalFiles, Reason::Name, offset).into());
             }
-            room = room.saturating_add(part.size().unwrap_or(u64::MAX));
+            // A last file without a limit makes up for any sum before it.
+            room = part.size().map_or(Some(u64::MAX), |size| room?.checked_add(size));
             let at = (Place::of(name, Structure::ExternalFiles), None);
             self.outside(|all| &mut all.external_storage, at, &bytes(name)?, None)?;
         }
-        if room < declared_bytes {
-            self.ledger.fault(
-                Error::new(Structure::ExternalFiles, Reason::StorageSize, offset).with(room),
-            );
+        let fault = |reason| Error::new(Structure::ExternalFiles, reason, offset);
+        match room.ok_or(fault(Reason::Overflow))? {
+            room if room < declared_bytes => Err(fault(Reason::StorageSize).with(room).into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     fn mappings(&mut self, object: &Object<'a>, id: GlobalHeapId) -> Step {

@@ -4,34 +4,74 @@ use alloc::collections::BTreeMap;
 
 use h5wire::internal::checked;
 use h5wire::message::{
-    DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, NumberType,
+    DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, MessageKind, NumberType,
+    ReferenceType,
 };
 use h5wire::{Context, Reason};
+
+use crate::object::Names;
 
 /// A variable-length element's length and heap index, which lie around an address.
 const VARIABLE_LENGTH_FIELDS: u8 = 8;
 
+/// What the two kinds of reference into a heap hold besides an address.
+const REGION_FIELDS: u8 = 4;
+const REVISED_FIELDS: u8 = 10;
+
+/// From this version on, names have no padding.
+const PACKED_VERSION: u8 = 3;
+const COMPLEX_BITS: u32 = 0x07;
+
+/// Where a datatype is stored.
+#[derive(Clone, Copy)]
+pub(crate) struct Holder {
+    pub(crate) has_checksum: bool,
+    pub(crate) is_attribute: bool,
+}
+
 /// The first rule that a type, or one inside it, breaks, and the value at fault.
 pub(crate) fn fault(
     root: DatatypeRef<'_>,
-    has_checksum: bool,
+    holder: Holder,
     context: Context,
 ) -> Option<(Reason, u32)> {
+    let around_address = |fields: u8| u32::from(fields.saturating_add(context.address_size()));
+    let mut is_in_heap = false;
     root.walk().find_map(|event| {
         let DatatypeEvent::Enter(datatype) = event else { return None };
-        let size = datatype.size();
-        let is_sized = datatype.class() != DatatypeClass::VARIABLE_LENGTH
-            || (checked(VARIABLE_LENGTH_FIELDS) + context.address_size()).to() == Some(size);
-        if !is_sized {
-            Some((Reason::TypeSize, size))
-        } else if !has_checksum
+        let (size, bits) = (datatype.size(), datatype.class_bits());
+        let is_variable = datatype.class() == DatatypeClass::VARIABLE_LENGTH;
+        let is_item = core::mem::replace(&mut is_in_heap, is_variable);
+        if is_variable && size != around_address(VARIABLE_LENGTH_FIELDS) {
+            return Some((Reason::TypeSize, size));
+        }
+        if !holder.has_checksum
             && datatype.number().is_some_and(|number| is_mostly_unused(number, size))
         {
-            Some((Reason::TypeBits, 0))
-        } else if let DatatypeKind::Compound(members) = datatype.kind() {
-            members_overlap(members).then_some((Reason::TypeMember, 0))
-        } else {
-            None
+            return Some((Reason::TypeBits, 0));
+        }
+        match datatype.kind() {
+            DatatypeKind::Compound(members) => {
+                members_clash(members).then_some((Reason::TypeMember, 0))
+            }
+            // libhdf5 puts the file's size of a reference in place of the stated one, except in
+            // a sequence. An attribute's values are loaded before that, so more does no harm.
+            DatatypeKind::Reference(form) if !is_item => {
+                let needed = around_address(match form {
+                    ReferenceType::Object => 0,
+                    ReferenceType::Region => REGION_FIELDS,
+                    _ => REVISED_FIELDS,
+                });
+                (size < needed || size > needed && !holder.is_attribute)
+                    .then_some((Reason::TypeSize, size))
+            }
+            // It reads the names by the later of the two versions.
+            DatatypeKind::Enum(members) if datatype.version() < PACKED_VERSION => {
+                let version = members.base().version();
+                (version >= PACKED_VERSION).then_some((Reason::Version, version.into()))
+            }
+            DatatypeKind::Complex(_) if bits & !COMPLEX_BITS != 0 => Some((Reason::Flags, bits)),
+            _ => None,
         }
     })
 }
@@ -46,12 +86,15 @@ fn is_mostly_unused(number: NumberType, size: u32) -> bool {
     size > 1 && (checked(size) * 8).get() > ((checked(offset) + precision) * 2).get()
 }
 
-fn members_overlap(members: Members<'_>) -> bool {
-    let mut sizes = BTreeMap::<u64, usize>::new();
+/// Whether two members have a name or a byte in common.
+fn members_clash(members: Members<'_>) -> bool {
+    let (mut sizes, mut names) = (BTreeMap::<u64, usize>::new(), Names::new());
     for member in members {
         let size =
             member.dims().iter().fold(checked(member.datatype().size()), |size, dim| size * dim);
-        if sizes.insert(member.offset().into(), size.to().unwrap_or(usize::MAX)).is_some() {
+        if sizes.insert(member.offset().into(), size.to().unwrap_or(usize::MAX)).is_some()
+            || !names.insert((MessageKind::DATATYPE, member.name().to_vec()))
+        {
             return true;
         }
     }

@@ -28,6 +28,7 @@ mod ledger;
 pub mod limits;
 mod meter;
 mod object;
+mod opening;
 mod options;
 mod paths;
 mod pointers;

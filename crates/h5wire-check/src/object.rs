@@ -11,14 +11,15 @@ use h5wire::{Error, Reason, Structure};
 use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
 
 use crate::checker::Checker;
+use crate::datatype::Holder;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Span, Step, bytes};
 use crate::paths::text;
 use crate::pointers::parts;
 use crate::{datatype, rule};
 
-/// The names of the links or attributes in a header, which no index keeps apart.
-type Names = BTreeSet<(MessageKind, Vec<u8>)>;
+/// The names of a header's links and attributes or a compound's members, which no index keeps apart.
+pub(crate) type Names = BTreeSet<(MessageKind, Vec<u8>)>;
 
 /// A library that did not know free-space managers changed the file, so libhdf5 ignores them.
 fn is_stale(message: &Message<'_, Meter<'_>>) -> bool {
@@ -57,6 +58,9 @@ impl<'a> Checker<'_, 'a> {
             ObjectKind::Group => self.links(&object),
             _ if index == 0 => Err(missing(MessageKind::SYMBOL_TABLE)),
             ObjectKind::Dataset => self.dataset(&object),
+            ObjectKind::Datatype if object.message(MessageKind::LAYOUT)?.is_some() => {
+                Err(missing(MessageKind::DATASPACE))
+            }
             ObjectKind::Datatype => Ok(()),
             _ => Err(missing(MessageKind::DATATYPE)),
         }
@@ -87,15 +91,16 @@ impl<'a> Checker<'_, 'a> {
         let message = stored.resolve()?;
         if stored.body().offset() != message.body().offset()
             && let MessageBody::Shared(pointer) = stored.load(&mut bytes(stored.body())?)?
+            && self.note_committed(stored.kind(), pointer)
         {
-            self.pointer(stored.kind(), pointer);
+            return Ok(());
         }
         let (body, context) =
             (bytes(message.body())?, self.file.context().at(message.body().offset()));
         let (name, structure) =
             match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
                 MessageBody::Datatype(datatype) => {
-                    return self.datatype(object, datatype, message.body());
+                    return self.datatype(object, datatype, message.body(), false);
                 }
                 MessageBody::Link(link) => (link.name(), Structure::Link),
                 MessageBody::Attribute(attribute) => (attribute.name(), Structure::Attribute),
@@ -128,16 +133,25 @@ impl<'a> Checker<'_, 'a> {
         Ok(())
     }
 
-    /// A pointer to a committed datatype is a use of that object, which may have no name.
-    fn pointer(&mut self, kind: MessageKind, pointer: SharedMessage) {
-        if let (MessageKind::DATATYPE, SharedMessage::Header(address)) = (kind, pointer) {
-            self.pointers.push(address);
-        }
+    /// Whether the pointer is to a committed datatype. That is a use of an object which may have
+    /// no name, and which is checked in its turn, by the rules for its own header.
+    fn note_committed(&mut self, kind: MessageKind, pointer: SharedMessage) -> bool {
+        let (MessageKind::DATATYPE, SharedMessage::Header(address)) = (kind, pointer) else {
+            return false;
+        };
+        self.pointers.push(address);
+        true
     }
 
-    fn datatype(&self, object: &Object<'a>, datatype: DatatypeRef<'_>, body: Span<'a>) -> Step {
-        let has_checksum = object.header_prefix()?.version() > 1;
-        let fault = datatype::fault(datatype, has_checksum, self.file.context());
+    fn datatype(
+        &self,
+        object: &Object<'a>,
+        datatype: DatatypeRef<'_>,
+        body: Span<'a>,
+        is_attribute: bool,
+    ) -> Step {
+        let holder = Holder { has_checksum: object.header_prefix()?.version() > 1, is_attribute };
+        let fault = datatype::fault(datatype, holder, self.file.context());
         fault.map_or(Ok(()), |(reason, found)| {
             Err(Error::new(Structure::Datatype, reason, body.offset()).with(found).into())
         })
@@ -158,13 +172,16 @@ impl<'a> Checker<'_, 'a> {
     fn attribute(&mut self, object: &Object<'a>, attribute: Attribute<'a, Meter<'a>>) -> Step {
         let body = bytes(attribute.body())?;
         let view = AttributeRef::parse(&body, self.file.context().at(attribute.body().offset()))?;
-        if let MaybeShared::Shared(pointer) = view.datatype() {
-            self.pointer(MessageKind::DATATYPE, pointer);
-        }
+        let is_committed = match view.datatype() {
+            MaybeShared::Shared(pointer) => self.note_committed(MessageKind::DATATYPE, pointer),
+            MaybeShared::Inline(_) => false,
+        };
         let (stored, data) = (attribute.datatype()?, attribute.data()?);
         let mut buf = bytes(stored.body())?;
         let datatype = stored.load(&mut buf)?;
-        self.datatype(object, datatype, stored.body())?;
+        if !is_committed {
+            self.datatype(object, datatype, stored.body(), true)?;
+        }
         self.values_in(&parts(datatype), data)
     }
 

@@ -24,7 +24,6 @@ rules! {
     CHUNK_LIMIT "chunk-limit" Refusal,
     WORK_LIMIT "work-limit" Refusal,
     LINK_COUNT "link-count" Warning,
-    MISSING_FILTER "missing-filter" Warning,
     UNKNOWN_MESSAGE "unknown-message" Warning,
     DANGLING_REFERENCE "dangling-reference" Warning,
     TRAILING_BYTES "trailing-bytes" Warning,

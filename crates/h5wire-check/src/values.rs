@@ -15,6 +15,7 @@ use crate::ledger::Place;
 use crate::limits::{BATCH_BYTES, WORK_PER_ENTRY};
 use crate::meter::{Span, Step, bytes, zeros};
 use crate::pointers::{Part, Role};
+use crate::rule;
 
 /// The objects of a global heap collection, and where each index is in that list.
 #[derive(Default)]
@@ -30,6 +31,12 @@ pub(crate) struct Elements {
     pub(crate) is_decoded: bool,
 }
 
+/// Whether the element at a byte position counts.
+type IsRead<'f> = &'f dyn Fn(u64) -> bool;
+
+/// Where a variable-length element has its address.
+const ADDRESS_POSITION: usize = 4;
+
 /// `count` values of one part, from `at` on.
 struct Task {
     part: usize,
@@ -41,6 +48,15 @@ struct Task {
 impl<'a> Checker<'_, 'a> {
     /// Follows the values that are stored as they are in `data`.
     pub(crate) fn values_in(&mut self, parts: &[Part], data: Span<'_>) -> Step {
+        self.values_where(parts, data, &|_| true)
+    }
+
+    pub(crate) fn values_where(
+        &mut self,
+        parts: &[Part],
+        data: Span<'_>,
+        is_read: IsRead<'_>,
+    ) -> Step {
         let Some(root) = parts.first() else { return Ok(()) };
         let batch = BATCH_BYTES.next_multiple_of(root.size);
         let mut done = 0;
@@ -48,13 +64,19 @@ impl<'a> Checker<'_, 'a> {
             let offset = data.offset().wrapping_add(done);
             let mut bytes = zeros(batch.min(data.len().abs_diff(done)), data.structure(), offset)?;
             data.read_at(done, &mut bytes)?;
-            self.values(parts, Elements { bytes, offset, is_decoded: false })?;
+            let elements = Elements { bytes, offset, is_decoded: false };
+            self.values(parts, elements, &|at| is_read(at.wrapping_add(done)))?;
             done = done.saturating_add(batch);
         }
         Ok(())
     }
 
-    pub(crate) fn values(&mut self, parts: &[Part], elements: Elements) -> Step {
+    pub(crate) fn values(
+        &mut self,
+        parts: &[Part],
+        elements: Elements,
+        is_read: IsRead<'_>,
+    ) -> Step {
         let count =
             parts.first().and_then(|root| (checked(elements.bytes.len()) / root.size).get());
         let mut tasks =
@@ -67,6 +89,10 @@ impl<'a> Checker<'_, 'a> {
             let (first_inside, at, elements) =
                 (task.part.wrapping_add(1), task.at, task.elements.clone());
             (task.at, task.count) = (at.saturating_add(part.size), left);
+            let is_nested = task.part > 0;
+            if !is_nested && !is_read(at) {
+                continue;
+            }
             let value =
                 checked(at).to().and_then(|at: usize| elements.bytes.get(at..)).unwrap_or_default();
             let value =
@@ -89,12 +115,34 @@ impl<'a> Checker<'_, 'a> {
                         inside = child.end;
                     }
                 }
-                Role::Reference(form) => {
-                    self.attempt(|checker| checker.reference(form, value, context))?
-                }
+                Role::Reference(form) => match self.reference(form, value, context) {
+                    // A copy to another file resets no old reference inside another type, so its
+                    // heap ID can name anything. A collection that is itself damaged is no such case.
+                    Err(h5wire_reader::Error::Format(fault))
+                        if is_nested
+                            && form == ReferenceType::Region
+                            && fault.reason() != Reason::HeapObject =>
+                    {
+                        let place = Place::at(context.offset(), Structure::Reference);
+                        self.add(rule::DANGLING_REFERENCE, place, format_args!("{fault:#}"));
+                    }
+                    outcome => self.record(outcome)?,
+                },
                 Role::VariableLength(item_size) => self.attempt(|checker| {
                     let VariableLength { len, id, .. } = VariableLength::parse(value, context)?;
-                    let Some(id) = id.filter(|_| len > 0) else { return Ok(()) };
+                    // Only address 0 is null to libhdf5. It looks up even a value without items.
+                    let Some(id) = id else {
+                        let fault = Error::new(
+                            Structure::Reference,
+                            Reason::UndefinedAddress,
+                            context.offset(),
+                        );
+                        return if value.get(ADDRESS_POSITION) == Some(&0) {
+                            Ok(())
+                        } else {
+                            Err(fault.into())
+                        };
+                    };
                     let items = checker.heap_object(id, context)?;
                     if (checked(len) * item_size).get() != Some(items.len()) {
                         return Err(Error::new(

@@ -8,6 +8,7 @@ use h5wire::message::MessageKind as Kind;
 use h5wire_check::{Policy, Report, check};
 use h5wire_reader::Source;
 
+use crate::dataset::words;
 use crate::image::{DRIVER_ADDRESS, END_OF_FILE, Image, fixtures, message, options};
 
 /// What only a caller's own request can cause.
@@ -100,10 +101,6 @@ fn replace(fixture: &str, old: &[u8], new: &[u8]) -> Image {
     let image = of(fixture);
     let offset = image.find(old);
     image.set(offset, new)
-}
-
-fn words(values: &[u32]) -> Vec<u8> {
-    values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
 fn root_with(messages: &[Vec<u8>]) -> Image {
@@ -248,23 +245,6 @@ fn one_wrong_field_is_one_finding() {
         let report = image.check(&options(|_| ()));
         let codes: Vec<_> = report.findings.iter().map(|finding| finding.code).collect();
         assert_eq!(codes, [code], "{:#?}", report.findings);
-    }
-}
-
-#[test]
-fn what_a_reader_could_overlook_but_libhdf5_refuses_is_an_error() {
-    let cases = [
-        ("bad-storage-size", of("example").message("run/time", Kind::DATASPACE, 8, 0)),
-        ("overflow", of("virtual_v0").message("whole", Kind::DATASPACE, 11, 0xca)),
-        ("undefined-address", of("superblock_v2").message("/", Kind::LINK_INFO, 12, 0)),
-        ("bad-index-count", of("virtual_v0").field(ExtensibleArray, 0, 47, 0x80)),
-        ("bad-index-count", of("groups_tiny_objects").field(FractalHeap, 1, 46, 0)),
-        ("bad-heap-id", of("attributes_dense").field(FractalHeap, 0, 47, 0)),
-        ("bad-heap-id", of("attributes_dense").field(FractalHeap, 1, 11, 0)),
-    ];
-    for (code, image) in cases {
-        let Report { valid, findings, .. } = image.check(&options(|_| ()));
-        assert_eq!((valid, findings[0].code), (false, code), "at byte {}", image.changed);
     }
 }
 

@@ -7,6 +7,9 @@
 )]
 
 mod codes;
+mod dataset;
+mod deep;
 mod image;
 mod inventory;
+mod libhdf5;
 mod report;

@@ -50,6 +50,11 @@ impl EntryFormat {
         Self { size, address_size: file.address_size(), chunk_size: grid.chunk_size }
     }
 
+    /// The bytes that hold a filtered chunk's size.
+    pub(crate) fn size_width(self) -> u8 {
+        self.size.wrapping_sub(self.address_size).wrapping_sub(MASK_SIZE)
+    }
+
     /// `None` if the chunk is not stored.
     #[inline]
     fn parse(self, bytes: &[u8]) -> Option<Entry> {

@@ -7,7 +7,7 @@ use super::Survey;
 use super::trees::Stop;
 use crate::chunks::index::Index;
 use crate::chunks::list::Walk;
-use crate::chunks::records::{compare, each_coordinate, key_coordinates};
+use crate::chunks::records::{EntryFormat, compare, each_coordinate, key_coordinates};
 use crate::{DataChunk, Dataset, Result, Source, Span, Storage};
 
 impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
@@ -61,6 +61,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                     }
                     slot = segment.end;
                 }
+                self.size_field(dataset, array.format())?;
                 // libhdf5 visits every slot up to the highest that the header says was set.
                 if let (ChunkIndex::ExtensibleArray(_), Some(address), Some(count)) =
                     (grid.index, grid.address, gap_at_end)
@@ -70,6 +71,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                 }
             }
             Index::BTree2(tree, format) => {
+                self.size_field(dataset, format)?;
                 let mut previous = None;
                 self.btree2(&tree, &mut |_, record| {
                     let cell = format.coordinates(record);
@@ -101,6 +103,20 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             }
         }
         Ok(true)
+    }
+
+    /// libhdf5 computes the width of a filtered chunk's size, whatever the index says.
+    fn size_field(&mut self, dataset: &Dataset<'a, S>, format: EntryFormat) -> Result<(), S> {
+        let Dataset { file, grid, layout, .. } = dataset;
+        if grid.is_filtered {
+            let width = match layout.uint(0, 1)? {
+                ..=4 => (grid.chunk_size.checked_ilog2().unwrap_or(0) / 8).saturating_add(2).min(8),
+                _ => file.length_size().into(),
+            };
+            let stored = format.size_width();
+            self.require(*layout, u32::from(stored) == width, Reason::FieldWidth, stored);
+        }
+        Ok(())
     }
 }
 

@@ -52,18 +52,19 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         if !self.claim(collection.span) {
             return Ok(());
         }
-        let mut position = global::HEADER_SIZE;
+        let (mut position, mut has_free_space) = (global::HEADER_SIZE, false);
         while let Some(entry) = collection.entry(&self.file, position)? {
-            if entry.index != global::FREE_SPACE {
+            if entry.index == global::FREE_SPACE {
+                has_free_space = true;
+            } else {
                 each(entry.index, entry.data);
             }
             position = entry.next;
         }
-        Ok(collection.span.ensure(
-            position <= collection.span.len(),
-            Reason::HeapObject,
-            position,
-        )?)
+        // A rest too short for a header is the free space, of which there is only one.
+        let size = collection.span.len();
+        let is_whole = size % 8 == 0 && (position == size || position < size && !has_free_space);
+        Ok(collection.span.ensure(is_whole, Reason::HeapObject, position)?)
     }
 
     /// Returns `false` if the heap was claimed before.

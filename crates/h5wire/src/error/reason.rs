@@ -102,7 +102,7 @@ reasons! {
         Extent "dimension-above-maximum" Found "expected a dimension no larger than its maximum",
         TypeSize "bad-type-size" Found "expected a datatype size that fits its class and its parts",
         TypeBits "bad-type-bits" Plain "expected bit fields that lie apart, inside the datatype, and use most of it",
-        TypeMember "bad-type-member" Plain "expected one or more members that lie apart, inside the datatype",
+        TypeMember "bad-type-member" Plain "expected one or more members that differ in name and lie apart, inside the datatype",
         ChunkShape "bad-chunk-shape" Found "expected a chunk shape that fits the dataspace, the datatype and the index",
         StorageSize "bad-storage-size" Found "expected as many stored bytes as the dataspace and the datatype need",
         FillSize "bad-fill-size" Found "expected a fill value of the datatype's size",
