@@ -10,8 +10,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 use h5wire_alloc::message::Attribute;
-use h5wire_alloc::view::header::ObjectHeaderRef;
-use h5wire_alloc::{FormatContext, ObjectFormat, ObjectHeader, Superblock, view};
+use h5wire_alloc::{FormatContext, ObjectFormat, ObjectHeader, Superblock};
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -27,27 +26,19 @@ fn main() -> Result<()> {
 }
 
 fn add_attribute(file: &[u8], address: u64, attribute: Attribute) -> Result<Vec<u8>> {
-    let found = view::Superblock::find(file, Default::default())?;
-    let (context, mut superblock) = (found.context(), Superblock::from(found));
-    let ctx = FormatContext::from(context);
-    // Addresses count from the superblock.
-    let (user_block, data) = file.split_at(found.offset().try_into()?);
-    let from = |address| data.get(usize::try_from(address).ok()?..);
-
-    let old = ObjectHeaderRef::parse(from(address).context("no such address")?, context)?;
-    let chunks = old.chunks(superblock.data_size, |next| from(next.address));
-    let mut header = ObjectHeader::from_chunks(old.prefix(), chunks)?;
-    let (format, links) = match old.prefix().link_count() {
-        Some(links) => (ObjectFormat::Legacy, links),
-        None => (ObjectFormat::Modern, 1),
-    };
+    let found = h5wire::Superblock::find(file, Default::default())?;
+    let (mut header, prefix) = ObjectHeader::from_file(file, found.context(), address)?;
+    let (format, ctx) = (ObjectFormat::from(prefix), FormatContext::from(found.context()));
     header.add_attribute(attribute, format, &ctx)?;
 
-    let plan = header.plan_chunks_in(format, old.first_chunk().bytes().len(), &ctx)?;
-    let end = data.len().try_into()?;
+    // Addresses count from the superblock.
+    let (user_block, data) = file.split_at(found.offset().try_into()?);
+    let (end, links) = (data.len().try_into()?, prefix.link_count().unwrap_or(1));
+    let plan = header.plan_chunks_in(format, prefix.first_chunk_size().try_into()?, &ctx)?;
     let (first, continuation) = header.encode_chunked(&plan, format, &ctx, end, links)?;
 
     let mut data = [data, &continuation.unwrap_or_default()].concat();
+    let mut superblock = Superblock::from(found);
     superblock.data_size = data.len().try_into()?;
     overwrite(&mut data, address, &first)?;
     overwrite(&mut data, 0, &superblock.encode()?)?;
@@ -57,4 +48,20 @@ fn add_attribute(file: &[u8], address: u64, attribute: Attribute) -> Result<Vec<
 fn overwrite(data: &mut [u8], address: u64, bytes: &[u8]) -> Result<()> {
     let mut place = data.get_mut(address.try_into()?..).context("no such address")?;
     Ok(place.write_all(bytes)?)
+}
+
+#[test]
+fn the_reader_finds_the_new_attribute() -> Result<()> {
+    let files: [&[u8]; 3] = [
+        include_bytes!("../../../fixtures/superblock_v0.h5"),
+        include_bytes!("../../../fixtures/superblock_v3.h5"),
+        include_bytes!("../../../fixtures/user_block.h5"),
+    ];
+    for file in files {
+        let root = h5wire_reader::File::open(file)?.root()?.address();
+        let changed = add_attribute(file, root, Attribute::text("added", "kelvin")?)?;
+        let root = h5wire_reader::File::open(changed.as_slice())?.root()?;
+        assert_eq!(root.attribute("added")?.string()?.bytes(), b"kelvin");
+    }
+    Ok(())
 }

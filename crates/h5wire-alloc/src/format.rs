@@ -1,6 +1,7 @@
 //! What an encoder must know about its file.
 
 use h5wire::Context;
+use h5wire::header::HeaderPrefix;
 
 use crate::{FormatError, FormatResult};
 
@@ -12,6 +13,12 @@ pub enum ObjectFormat {
     /// Version 2.
     #[default]
     Modern,
+}
+
+impl From<HeaderPrefix> for ObjectFormat {
+    fn from(prefix: HeaderPrefix) -> Self {
+        if prefix.version() == 1 { Self::Legacy } else { Self::Modern }
+    }
 }
 
 /// The field widths of a file, as its superblock states them: 2, 4 or 8 bytes each.

@@ -12,6 +12,9 @@ use h5wire::header::{
     CreationOrder, HeaderChunkRef, HeaderPrefix, ObjectHeaderRef, ObjectTimes, Thresholds,
 };
 use h5wire::internal::Framing;
+use h5wire::internal::codes::header::{
+    HAS_THRESHOLDS, HAS_TIMES, ORDER_INDEXED, ORDER_TRACKED, SIZE_WIDTH,
+};
 use h5wire::message::{MessageBody, MessageFlags, MessageKind, MessageRef};
 pub use plan::ChunkPlan;
 
@@ -22,12 +25,6 @@ use crate::{FormatError, FormatResult};
 pub const MAX_MESSAGE_SIZE: usize = u16::MAX as usize;
 
 const SIGNATURE: [u8; 4] = *b"OHDR";
-
-const SIZE_WIDTH: u8 = 0x03;
-const ORDER_TRACKED: u8 = 0x04;
-const ORDER_INDEXED: u8 = 0x08;
-const HAS_THRESHOLDS: u8 = 0x10;
-const HAS_TIMES: u8 = 0x20;
 
 /// An object header that can be changed, and encoded in either version.
 ///
@@ -111,6 +108,23 @@ impl ObjectHeader {
     /// An empty header, with no times, creation order or thresholds.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The whole header at `address` in `file`, as [`from_chunks`](Self::from_chunks) builds it.
+    /// `context` is the superblock's.
+    ///
+    /// The prefix has what a rewrite in place needs: the [format](crate::ObjectFormat), the size
+    /// of header chunk 0, and the link count of version 1.
+    pub fn from_file(
+        file: &[u8],
+        context: Context,
+        address: u64,
+    ) -> FormatResult<(Self, HeaderPrefix)> {
+        let from = |address| file.get(usize::try_from(context.offset_of(address)?).ok()?..);
+        let offset = context.offset_of(address).unwrap_or(u64::MAX);
+        let first = ObjectHeaderRef::parse(from(address).unwrap_or_default(), context.at(offset))?;
+        let chunks = first.chunks(file.len() as u64, |next| from(next.address));
+        Ok((Self::from_chunks(first.prefix(), chunks)?, first.prefix()))
     }
 
     /// The whole header, from all its chunks as [`ObjectHeaderRef::chunks`] walks them.

@@ -1,6 +1,6 @@
 //! Owned HDF5 selections, object headers and messages, with their encoders.
 //!
-//! The [views](view) borrow a file's bytes and need no allocator. This crate adds their owned
+//! The [views](h5wire) borrow a file's bytes and need no allocator. This crate adds their owned
 //! twins, which can be built, changed and written:
 //!
 //! - [`Selection`] is a dataspace selection, in every wire form.
@@ -10,14 +10,13 @@
 //!   structures that a small file needs.
 //!
 //! A value that a version or a field cannot hold is a [`FormatError`], never a truncation. No
-//! type here follows an address or allocates file space: the `add_attribute` example shows that
-//! side of a rewrite.
+//! type here allocates file space: the `add_attribute` example shows that side of a rewrite.
 //!
 //! The crate is `no_std`. Without its default feature `alloc`, only the views are left.
 #![no_std]
 
 /// The borrowed views, which need no allocator.
-pub use h5wire as view;
+pub use h5wire;
 pub use h5wire::header::{CreationOrder, ObjectTimes, Thresholds};
 
 #[cfg(feature = "alloc")]
@@ -29,6 +28,8 @@ mod error;
 mod format;
 #[cfg(feature = "alloc")]
 mod header;
+#[cfg(feature = "alloc")]
+pub mod limits;
 #[cfg(feature = "alloc")]
 mod mapping;
 #[cfg(feature = "alloc")]
@@ -49,6 +50,8 @@ pub use {
     format::{FormatContext, ObjectFormat},
     header::{ChunkPlan, MAX_MESSAGE_SIZE, ObjectHeader, ObjectHeaderMessage},
     mapping::{Mapping, MappingBlock},
-    selection::*,
+    selection::{
+        BlockList, Hyperslab, LibverBound, PointSelection, RegularHyperslab, Selection, UNLIMITED,
+    },
     superblock::Superblock,
 };

@@ -4,15 +4,15 @@ use alloc::collections::BTreeMap;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use h5wire::internal::checked;
+use h5wire::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE};
 use h5wire::mapping::{MappingBlockRef, NameSlot};
 use h5wire::selection::SelectionRef;
 
+use crate::limits::MAX_MAPPING_NAME_BYTES;
 use crate::writer::{Writer, flag, known_version};
 use crate::{FormatContext, FormatError, FormatResult, LibverBound, Selection};
 
-const SHARED_FILE: u8 = 0x01;
-const SHARED_DATASET: u8 = 0x02;
-const SAME_FILE: u8 = 0x04;
 const THIS_FILE: &[u8] = b".";
 
 /// The mappings of a virtual dataset: the global heap object that its layout points to.
@@ -137,11 +137,20 @@ fn bound_of(stored: SelectionRef<'_>) -> LibverBound {
     }
 }
 
-/// The low bound is the lowest that explains the stored selections.
+/// The low bound is the lowest that explains the stored selections. Fails past
+/// [`MAX_MAPPING_NAME_BYTES`].
 impl TryFrom<MappingBlockRef<'_>> for MappingBlock {
     type Error = FormatError;
 
     fn try_from(view: MappingBlockRef<'_>) -> FormatResult<Self> {
+        let name_bytes = view
+            .entries(&mut name_slots(view))?
+            .fold(checked(0), |sum, entry| sum + entry.file().len() + entry.dataset().len());
+        if name_bytes.to().is_none_or(|sum: usize| sum > MAX_MAPPING_NAME_BYTES) {
+            return Err(FormatError::unsupported(format_args!(
+                "more than {MAX_MAPPING_NAME_BYTES} bytes of names; iterate with `MappingBlockRef::entries` instead"
+            )));
+        }
         let (mut low_bound, mut mappings) = (LibverBound::Earliest, Vec::new());
         for entry in view.entries(&mut name_slots(view))? {
             let (source, target) = (entry.source_selection(), entry.virtual_selection());

@@ -6,7 +6,7 @@
 //!
 //! ```
 //! use h5wire_alloc::message::{Attribute, Dataspace, Datatype, Message};
-//! use h5wire_alloc::view::message::ByteOrder;
+//! use h5wire_alloc::h5wire::message::ByteOrder;
 //! use h5wire_alloc::{FormatContext, ObjectFormat, ObjectHeader};
 //!
 //! let ctx = FormatContext::default_v3();

@@ -3,7 +3,6 @@
 mod canonical;
 mod encode;
 mod forms;
-mod limits;
 mod union;
 
 use alloc::borrow::Cow;
@@ -14,10 +13,10 @@ use h5wire::internal::checked;
 use h5wire::selection::{Form, SelectionRef};
 use h5wire::{Context, Coords};
 
+use crate::limits::MAX_BOXES;
 use crate::{FormatError, FormatResult};
 pub use encode::LibverBound;
 pub use forms::{BlockList, Hyperslab, PointSelection, RegularHyperslab};
-pub use limits::{MAX_BOXES, MAX_UNION_WORK};
 
 /// The count or block of a regular hyperslab that grows with its dataset: `H5S_UNLIMITED`.
 pub const UNLIMITED: u64 = u64::MAX;

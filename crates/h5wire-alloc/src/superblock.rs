@@ -13,11 +13,11 @@ const SCRATCH_PAD_SIZE: usize = 16;
 /// A superblock of version 0 to 3, which can be changed and encoded.
 ///
 /// ```
-/// use h5wire_alloc::{Superblock, view};
+/// use h5wire_alloc::{Superblock, h5wire};
 ///
 /// # let mut file = include_bytes!("../../../fixtures/example.h5").to_vec();
 /// // Makes 100 more bytes part of the file.
-/// let found = view::Superblock::find(&file, Default::default())?;
+/// let found = h5wire::Superblock::find(&file, Default::default())?;
 /// let mut superblock = Superblock::from(found);
 /// superblock.data_size += 100;
 /// let bytes = superblock.encode()?;
@@ -36,8 +36,8 @@ pub struct Superblock {
     /// The B-tree sizes. Version 0 needs the default for data chunks. Versions 2 and 3 need all
     /// three defaults, and keep other values in the extension.
     pub btree_k: BTreeK,
-    /// The base address, which is the size of the user block.
-    pub base: u64,
+    /// The base address as it is stored: the size of the user block when the file was written.
+    pub stored_base: u64,
     /// How many bytes the file has from the superblock on.
     pub data_size: u64,
     /// The address of the object header with file-wide settings, in versions 2 and 3.
@@ -64,7 +64,7 @@ impl Superblock {
             widths,
             status_flags: 0,
             btree_k: BTreeK::default(),
-            base: 0,
+            stored_base: 0,
             data_size,
             extension_address: None,
             driver_info_address: None,
@@ -135,8 +135,8 @@ impl Superblock {
     }
 
     fn write_addresses(&self, out: &mut Writer) -> FormatResult<()> {
-        let end = (checked(self.base) + self.data_size).get();
-        out.address(self.base)?;
+        let end = (checked(self.stored_base) + self.data_size).get();
+        out.address(self.stored_base)?;
         out.address(self.extension_address)?;
         out.address(end.ok_or_else(|| FormatError::invalid(h5wire::Reason::Overflow))?)
     }
@@ -155,7 +155,7 @@ impl From<h5wire::Superblock> for Superblock {
             widths: view.context().into(),
             status_flags: view.status_flags(),
             btree_k: view.btree_k().unwrap_or_default(),
-            base: view.stored_base(),
+            stored_base: view.stored_base(),
             data_size: view.data_size(),
             extension_address: view.extension_address(),
             driver_info_address: view.driver_info_address(),

@@ -1,9 +1,9 @@
 //! The owned object header: encoding, decoding and planning.
 #![allow(clippy::arithmetic_side_effects, clippy::indexing_slicing, clippy::unwrap_used)]
 
+use h5wire::header::ObjectHeaderRef;
+use h5wire::message::MessageKind;
 use h5wire_alloc::ObjectFormat::{Legacy, Modern};
-use h5wire_alloc::view::header::ObjectHeaderRef;
-use h5wire_alloc::view::message::MessageKind;
 use h5wire_alloc::{
     ChunkPlan, CreationOrder, FormatContext, FormatError, MAX_MESSAGE_SIZE, ObjectFormat,
     ObjectHeader, ObjectTimes, Thresholds,

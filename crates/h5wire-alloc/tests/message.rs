@@ -1,19 +1,19 @@
 //! Owned messages: constructors, versions, and the values that a version cannot hold.
 #![allow(clippy::indexing_slicing, clippy::unwrap_used)]
 
+use h5wire::mapping::MappingBlockRef;
+use h5wire::message::ByteOrder::{Big, Little};
+use h5wire::message::{
+    AllocationTime, Charset, ChunkIndex, DenseStorage, FilterId, MaybeShared, MessageBody,
+    MessageFlags, MessageKind, ReferenceType, SharedMessage, StorageInfo, StringPadding,
+};
 use h5wire_alloc::message::{
     Attribute, Dataspace, Datatype, FillValue, Filter, FilterPipeline, Layout, Link, LinkTarget,
     Message, Storage,
 };
-use h5wire_alloc::view::mapping::MappingBlockRef;
-use h5wire_alloc::view::message::ByteOrder::{Big, Little};
-use h5wire_alloc::view::message::{
-    AllocationTime, Charset, ChunkIndex, DenseStorage, FilterId, MaybeShared, MessageBody,
-    MessageFlags, MessageKind, ReferenceType, SharedMessage, StorageInfo, StringPadding,
-};
 use h5wire_alloc::{
     CreationOrder, FormatContext, FormatError, LibverBound, Mapping, MappingBlock, ObjectFormat,
-    ObjectHeader, PointSelection, RegularHyperslab, Selection, Superblock, view,
+    ObjectHeader, PointSelection, RegularHyperslab, Selection, Superblock,
 };
 
 const CTX: FormatContext = FormatContext::default_v3();
@@ -48,8 +48,15 @@ fn int16() -> Datatype {
     Datatype::integer(2, true, Little).unwrap()
 }
 
-fn chunked(index: ChunkIndex, dims: &[u64]) -> Result<Layout, FormatError> {
-    Layout::new(Storage::Chunked { index, address: Some(96), has_unfiltered_edges: false }, dims)
+fn chunked(index: ChunkIndex, shape: &[u64]) -> Result<Layout, FormatError> {
+    let (shape, element_size, address) = (shape.into(), 4, Some(96));
+    Layout::new(Storage::Chunked {
+        shape,
+        element_size,
+        index,
+        address,
+        has_unfiltered_edges: false,
+    })
 }
 
 #[test]
@@ -71,10 +78,10 @@ fn each_message_encodes_in_just_the_versions_that_hold_it() {
     filter.id = FilterId::DEFLATE;
     assert_eq!(versions!(FilterPipeline, FilterPipeline::new(vec![filter.clone()]).unwrap()), [1]);
 
-    assert_eq!(versions!(Layout, chunked(ChunkIndex::BTree1, &[5, 4]).unwrap()), [1, 2, 3]);
-    assert_eq!(versions!(Layout, chunked(ChunkIndex::Implicit, &[1 << 32, 4]).unwrap()), [4, 5]);
-    assert_eq!(versions!(Layout, Layout::new(Storage::Virtual(None), &[]).unwrap()), [4, 5]);
-    assert_eq!(versions!(Layout, Layout::new(Storage::Compact(vec![7]), &[]).unwrap()), [3, 4, 5]);
+    assert_eq!(versions!(Layout, chunked(ChunkIndex::BTree1, &[5]).unwrap()), [1, 2, 3]);
+    assert_eq!(versions!(Layout, chunked(ChunkIndex::Implicit, &[1 << 32]).unwrap()), [4, 5]);
+    assert_eq!(versions!(Layout, Layout::new(Storage::Virtual(None)).unwrap()), [4, 5]);
+    assert_eq!(versions!(Layout, Layout::new(Storage::Compact(vec![7])).unwrap()), [3, 4, 5]);
 
     let mut attribute = Attribute::text("units", "kelvin").unwrap();
     assert_eq!(versions!(Attribute, attribute), [1, 2, 3]);
@@ -92,7 +99,7 @@ fn a_value_wider_than_its_field_is_an_error() {
         Message::Dataspace(Dataspace::simple(&[1 << 16]).unwrap()),
         Message::Dataspace(unlimited_by_accident),
         Message::Link(Link::new("a", LinkTarget::Hard(0xffff)).unwrap()),
-        Message::Layout(Layout::new(contiguous, &[]).unwrap()),
+        Message::Layout(Layout::new(contiguous).unwrap()),
     ];
     for message in narrow {
         assert_eq!(round_trip(&message, CTX).as_ref(), Ok(&message));
@@ -103,15 +110,27 @@ fn a_value_wider_than_its_field_is_an_error() {
     info.max_creation_index = Some(1 << 16);
     assert!(Message::LinkInfo(info).encode(&CTX).is_ok());
     assert!(Message::AttributeInfo(info).encode(&CTX).is_err());
-    assert!(chunked(ChunkIndex::BTree1, &[1 << 32, 1]).is_err());
-    assert!(Layout::new(Storage::Compact(vec![0; 1 << 16]), &[]).is_err());
+    assert!(chunked(ChunkIndex::BTree1, &[1 << 32]).is_err());
+    assert!(Layout::new(Storage::Compact(vec![0; 1 << 16])).is_err());
     assert!(Link::new("a", LinkTarget::Soft(vec![b'a'; 1 << 16])).is_err());
+}
+
+#[test]
+fn a_link_equals_its_decoded_copy() {
+    let targets = [LinkTarget::Hard(96), LinkTarget::Soft(b"/a".into())];
+    for (name, target) in ["a", "größe", &"n".repeat(300)].into_iter().zip(targets.iter().cycle())
+    {
+        let mut link = Link::new(name, target.clone()).unwrap();
+        link.creation_index = Some(3);
+        let message = Message::Link(link);
+        assert_eq!(round_trip(&message, CTX), Ok(message));
+    }
 }
 
 #[test]
 fn constructors_refuse_what_is_not_valid() {
     assert!(Dataspace::simple(&[1; 33]).is_err());
-    assert!(chunked(ChunkIndex::BTree1, &[0, 4]).is_err());
+    assert!(chunked(ChunkIndex::BTree1, &[0]).is_err());
     assert!(FilterPipeline::new(vec![Filter::new(FilterId::SHUFFLE, &[]); 33]).is_err());
     assert!(Attribute::new("a", int16(), Dataspace::scalar(), vec![0; 3]).is_err());
     assert!(Message::Comment(b"a\0b".into()).encode(&CTX).is_err());
@@ -163,7 +182,7 @@ fn datatypes_convert_between_versions_and_back() {
             let converted = datatype.with_version(version);
             assert_eq!(converted.is_ok(), (lowest..=5).contains(&version), "{datatype:?}");
             let back = converted.and_then(|converted| {
-                assert_eq!(converted.as_view()?.version(), version);
+                assert_eq!(converted.as_view().version(), version);
                 converted.with_version(datatype.version())
             });
             assert!(back.iter().all(|back| *back == datatype), "{datatype:?} by {version}");
@@ -243,7 +262,7 @@ fn a_mapping_block_shares_names_in_version_1() {
 fn a_superblock_encodes_in_just_the_versions_that_hold_it() {
     type Change = fn(&mut Superblock);
     let cases: [(Change, &[u8]); 6] = [
-        (|s| s.base = 512, &[0, 1, 2, 3]),
+        (|s| s.stored_base = 512, &[0, 1, 2, 3]),
         (|s| s.btree_k.group_leaf = 9, &[0, 1]),
         (|s| s.btree_k.chunk = 9, &[1]),
         (|s| s.driver_info_address = Some(100), &[0, 1]),
@@ -255,7 +274,7 @@ fn a_superblock_encodes_in_just_the_versions_that_hold_it() {
             let mut superblock = Superblock::new(0, NARROW, 96, 2000).unwrap();
             superblock.version = version;
             change(&mut superblock);
-            let parse = |bytes: Vec<u8>| view::Superblock::parse(&bytes, Default::default());
+            let parse = |bytes: Vec<u8>| h5wire::Superblock::parse(&bytes, Default::default());
             let back = superblock.encode().map(|bytes| Superblock::from(parse(bytes).unwrap()));
             back.map(|back| assert_eq!(back, superblock)).is_ok()
         };

@@ -170,7 +170,7 @@ impl<'u, 'a> Generator<'u, 'a> {
         superblock.root_address = self.place(root, 1)?;
         superblock.root_symbol_table = symbol_table.filter(|_| self.flip());
         let user_block = self.pick([0, 0, 0, 0, 0, 0, 512, 2048]);
-        superblock.base = user_block as u64;
+        superblock.stored_base = user_block as u64;
         superblock.data_size = self.image.end();
         self.image.overwrite(0, &superblock.encode()?)?;
         Ok([vec![b'#'; user_block], self.image.into_bytes()].concat())

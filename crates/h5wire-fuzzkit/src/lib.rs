@@ -34,7 +34,7 @@ mod generate;
 mod mutate;
 mod repair;
 
-pub use arbitrary;
 pub use generate::{ValidFile, ValidHeader, ValidMessage, ValidSelection, generate};
 pub use mutate::{mutate, mutate_with};
 pub use repair::repair;
+pub use {arbitrary, h5wire, h5wire_alloc};

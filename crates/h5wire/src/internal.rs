@@ -4,6 +4,7 @@
 //! The `*Head` types are the fixed fronts of such messages, and the views are built on them.
 
 mod checked;
+pub mod codes;
 
 pub use checked::{Checked, checked};
 

@@ -3,13 +3,10 @@
 //! See "Global Heap Block for Virtual Datasets" in the specification.
 
 use crate::internal::checked;
+use crate::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE};
 use crate::selection::{self, Form, SelectionRef};
 use crate::wire::{self, Failure, Parsed, ensure, fault};
 use crate::{Context, Coords, Error, Reason, Result, Structure};
-
-const SHARED_FILE: u8 = 0x01;
-const SHARED_DATASET: u8 = 0x02;
-const SAME_FILE: u8 = 0x04;
 
 const THIS_FILE: &[u8] = b".";
 const CHECKSUM_SIZE: usize = 4;

@@ -57,7 +57,7 @@ fn conversions(datatype: &Datatype) {
     datatype.with_version(datatype.version()).unwrap();
     for converted in (1..=5).filter_map(|version| datatype.with_version(version).ok()) {
         assert_eq!(converted.size(), datatype.size());
-        assert_eq!(converted.as_view().unwrap().number(), datatype.as_view().unwrap().number());
+        assert_eq!(converted.as_view().number(), datatype.as_view().number());
         assert_eq!(converted.with_version(converted.version()).unwrap(), converted);
     }
 }

@@ -3,17 +3,14 @@
 use alloc::vec::Vec;
 
 use h5wire::internal::checked;
+use h5wire::internal::codes::attribute::{SHARED_DATASPACE, SHARED_DATATYPE};
+use h5wire::internal::codes::pointer::{COMMITTED, IN_HEAP};
 use h5wire::message::{AttributeRef, Charset, MaybeShared, SharedMessage, StringPadding};
 
 use super::{Dataspace, Datatype, Message, validated};
 use crate::writer::{Writer, flag, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
-const SHARED_DATATYPE: u8 = 0x01;
-const SHARED_DATASPACE: u8 = 0x02;
-
-const IN_HEAP: u8 = 1;
-const COMMITTED: u8 = 2;
 /// What libhdf5 writes for a pointer to a committed datatype.
 const USUAL_POINTER_VERSION: u8 = 2;
 

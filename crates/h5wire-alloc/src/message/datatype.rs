@@ -4,9 +4,11 @@ mod containers;
 mod convert;
 
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 
 use h5wire::Context;
-use h5wire::internal::checked;
+use h5wire::internal::codes::datatype::{BIG_ENDIAN, NORMALIZATION_SHIFT, SIGNED, VAX_ORDER};
+use h5wire::internal::{DatatypeHead, checked};
 use h5wire::message::{
     ByteOrder, Charset, DatatypeClass, DatatypeRef, Normalization, ReferenceType, StringPadding,
 };
@@ -14,10 +16,6 @@ use h5wire::message::{
 use crate::writer::{Writer, flag};
 use crate::{FormatContext, FormatError, FormatResult};
 
-const BIG_ENDIAN: u8 = 0x01;
-const SIGNED: u8 = 0x08;
-const NORMALIZATION_SHIFT: u8 = 4;
-const VAX_ORDER: u8 = 0x40;
 /// The class bits of a reference whose elements say what they refer to.
 const REVISED_REFERENCE: u8 = 0x12;
 
@@ -29,7 +27,7 @@ const REVISED_REFERENCE: u8 = 0x12;
 ///
 /// ```
 /// use h5wire_alloc::message::Datatype;
-/// use h5wire_alloc::view::message::ByteOrder;
+/// use h5wire_alloc::h5wire::message::ByteOrder;
 ///
 /// let double = Datatype::float(8, ByteOrder::Little)?;
 /// let position = Datatype::array(&double, &[3])?;
@@ -38,11 +36,25 @@ const REVISED_REFERENCE: u8 = 0x12;
 /// assert!(sample.with_version(3)?.bytes().len() < sample.bytes().len());
 /// # Ok::<(), h5wire_alloc::FormatError>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub struct Datatype {
     bytes: Vec<u8>,
-    version: u8,
-    size: u32,
+    /// What parsing `bytes` gave.
+    parsed: DatatypeHead,
+}
+
+impl PartialEq for Datatype {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes
+    }
+}
+
+impl Eq for Datatype {}
+
+impl Hash for Datatype {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.bytes.hash(state);
+    }
 }
 
 /// The first 8 bytes of a datatype.
@@ -145,12 +157,12 @@ impl Datatype {
 
     /// The version, 1 to 5.
     pub fn version(&self) -> u8 {
-        self.version
+        self.as_view().version()
     }
 
     /// Bytes in an element, as the file stores it.
     pub fn size(&self) -> u32 {
-        self.size
+        self.parsed.size
     }
 
     /// The encoded datatype.
@@ -158,10 +170,9 @@ impl Datatype {
         &self.bytes
     }
 
-    /// The view, with the class, the properties and the nested types. It is parsed anew, which
-    /// succeeds for every `Datatype`.
-    pub fn as_view(&self) -> FormatResult<DatatypeRef<'_>> {
-        Ok(DatatypeRef::parse(&self.bytes, Context::default())?)
+    /// The view, with the class, the properties and the nested types.
+    pub fn as_view(&self) -> DatatypeRef<'_> {
+        self.parsed.view(&self.bytes)
     }
 
     fn finish(out: &Writer) -> FormatResult<Self> {
@@ -171,7 +182,7 @@ impl Datatype {
 
 impl From<DatatypeRef<'_>> for Datatype {
     fn from(view: DatatypeRef<'_>) -> Self {
-        Self { bytes: view.bytes().into(), version: view.version(), size: view.size() }
+        Self { bytes: view.bytes().into(), parsed: DatatypeHead::of(view) }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Puts owned messages into a header.
 
 use h5wire::Context;
-use h5wire::message::{MessageBody, MessageKind, StorageInfo};
+use h5wire::message::{MessageBody, MessageFlags, MessageKind, StorageInfo};
 
 use super::{Attribute, Message};
 use crate::{
-    FormatContext, FormatError, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage,
+    FormatContext, FormatError, FormatResult, MAX_MESSAGE_SIZE, ObjectFormat, ObjectHeader,
+    ObjectHeaderMessage,
 };
 
 impl ObjectHeader {
@@ -27,15 +28,26 @@ impl ObjectHeader {
     ///
     /// If the name is taken, if the attribute does not encode, and if the header does not show all
     /// its attributes: it has a continuation message, or attributes in dense or shared storage.
-    /// The header is then unchanged.
+    /// Also if the attribute is larger than a message of `format`, and if the header has a message
+    /// of an unknown type that forbids a change. The header is then unchanged.
     pub fn add_attribute(
         &mut self,
         attribute: Attribute,
         format: ObjectFormat,
         ctx: &FormatContext,
     ) -> FormatResult<()> {
+        self.check_changeable()?;
         let found = self.attribute_info(&attribute.name, Context::try_from(*ctx)?)?;
         let data = Message::Attribute(attribute).encode(ctx)?;
+        // Version 1 pads a body to 8 bytes.
+        let most =
+            if format == ObjectFormat::Legacy { MAX_MESSAGE_SIZE & !7 } else { MAX_MESSAGE_SIZE };
+        if data.len() > most {
+            return Err(FormatError::invalid(format_args!(
+                "the attribute takes {} bytes, and a message holds {most}",
+                data.len()
+            )));
+        }
         let order = self.attribute_creation_order();
         let mut info = found.unwrap_or_else(|| {
             let mut info = StorageInfo::default();
@@ -56,6 +68,19 @@ impl ObjectHeader {
         let msg_type = MessageKind::ATTRIBUTE.0;
         self.messages.push(ObjectHeaderMessage { msg_type, flags: 0, creation_index, data });
         Ok(())
+    }
+
+    fn check_changeable(&self) -> FormatResult<()> {
+        let forbids = |message: &&ObjectHeaderMessage| {
+            message.kind().name().is_none()
+                && MessageFlags(message.flags).contains(MessageFlags::FAIL_IF_UNKNOWN_AND_WRITING)
+        };
+        self.messages.iter().find(forbids).map_or(Ok(()), |message| {
+            Err(FormatError::unsupported(format_args!(
+                "changing a header whose message of type {} forbids it",
+                message.msg_type
+            )))
+        })
     }
 
     /// The attribute info, once it is certain that no attribute has this `name`.

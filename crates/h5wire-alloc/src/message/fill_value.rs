@@ -2,15 +2,11 @@
 
 use alloc::vec::Vec;
 
+use h5wire::internal::codes::fill_value::{FILL_TIME_SHIFT, HAS_VALUE, IS_UNDEFINED, TIME_MASK};
 use h5wire::message::{AllocationTime, FillTime, FillValueRef};
 
 use crate::writer::{Writer, flag, known_version};
 use crate::{FormatError, FormatResult};
-
-const TIME_MASK: u8 = 0x03;
-const FILL_TIME_SHIFT: u8 = 2;
-const IS_UNDEFINED: u8 = 0x10;
-const HAS_VALUE: u8 = 0x20;
 
 /// What the unwritten elements of a dataset hold.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use h5wire::internal::checked;
+use h5wire::internal::codes::filter::IS_OPTIONAL;
 use h5wire::message::{FilterId, FilterPipelineRef, FilterRef};
 
 use super::{Message, validated};
@@ -11,7 +12,6 @@ use crate::{FormatError, FormatResult};
 
 /// From this id on, version 2 stores a name.
 const FIRST_NAMED_ID: FilterId = FilterId(256);
-const IS_OPTIONAL: u16 = 0x01;
 
 /// The filters of a dataset's chunks.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The link info, attribute info and group info messages.
 
+use h5wire::internal::codes::info::{HAS_ESTIMATES, HAS_THRESHOLDS, ORDER_INDEXED, ORDER_TRACKED};
 use h5wire::message::{GroupInfo, StorageInfo};
 
 use crate::writer::{Writer, flag};
@@ -7,11 +8,6 @@ use crate::{FormatError, FormatResult};
 
 pub(super) const LINK_INDEX_WIDTH: u8 = 8;
 pub(super) const ATTRIBUTE_INDEX_WIDTH: u8 = 2;
-
-const ORDER_TRACKED: u8 = 0x01;
-const ORDER_INDEXED: u8 = 0x02;
-const HAS_THRESHOLDS: u8 = 0x01;
-const HAS_ESTIMATES: u8 = 0x02;
 
 pub(super) fn write_storage(out: &mut Writer, info: &StorageInfo, width: u8) -> FormatResult<()> {
     let StorageInfo { max_creation_index, is_order_indexed, dense, .. } = *info;

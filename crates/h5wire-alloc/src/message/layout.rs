@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use h5wire::GlobalHeapId;
+use h5wire::internal::codes::layout::{FILTERED_SINGLE_CHUNK, OLD_DIM_WIDTH, UNFILTERED_EDGES};
 use h5wire::internal::width_for;
 use h5wire::message::{ChunkIndex, LayoutRef, StorageRef};
 
@@ -10,11 +11,6 @@ use super::{Message, validated};
 use crate::writer::{Writer, flag, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
-const UNFILTERED_EDGES: u8 = 0x01;
-const FILTERED_SINGLE_CHUNK: u8 = 0x02;
-
-/// The width of a dimension before version 4.
-const OLD_DIM_WIDTH: u8 = 4;
 const OLD_RESERVED: usize = 5;
 
 /// Where a dataset's elements are.
@@ -23,7 +19,7 @@ const OLD_RESERVED: usize = 5;
 /// use h5wire_alloc::message::{Layout, Message, Storage};
 ///
 /// let storage = Storage::Contiguous { address: Some(1 << 20), size: Some(4800) };
-/// let layout = Message::Layout(Layout::new(storage, &[])?);
+/// let layout = Message::Layout(Layout::new(storage)?);
 /// let mut ctx = h5wire_alloc::FormatContext::default_v3();
 /// assert_eq!(layout.encode(&ctx)?.len(), 18);
 ///
@@ -38,11 +34,9 @@ pub struct Layout {
     pub version: u8,
     /// The kind of storage, and its place.
     pub storage: Storage,
-    /// The shape of a data chunk, and then the size of an element.
-    ///
-    /// For other storage, versions 1 and 2 need the dataset's shape and the size of an element
-    /// here. Later versions leave both to the dataspace and the datatype.
-    pub dims: Vec<u64>,
+    /// The dataset's shape and then the size of an element, which versions 1 and 2 store for
+    /// compact and contiguous storage. Nothing else uses it.
+    pub stored_dims: Vec<u64>,
     /// The width of the view's dimensions in version 4 or 5, which can be wider than they need.
     stored_width: u8,
 }
@@ -63,6 +57,10 @@ pub enum Storage {
     },
     /// In data chunks.
     Chunked {
+        /// The size of a data chunk in each dimension, in elements.
+        shape: Vec<u64>,
+        /// Bytes in an element.
+        element_size: u64,
         /// How they are found.
         index: ChunkIndex,
         /// The address of the index or, where there is none, of the first data chunk.
@@ -75,11 +73,13 @@ pub enum Storage {
 }
 
 impl Layout {
-    /// A layout of version 3, or 4 if it needs that. [`dims`](Self::dims) can be empty unless the
-    /// storage is chunked.
-    pub fn new(storage: Storage, dims: &[u64]) -> FormatResult<Self> {
+    /// A layout of version 3, or 4 if it needs that.
+    pub fn new(storage: Storage) -> FormatResult<Self> {
         let version = storage.first_version().max(3);
-        validated(Self { version, storage, dims: dims.into(), stored_width: 1 }, Message::Layout)
+        validated(
+            Self { version, storage, stored_dims: Vec::new(), stored_width: 1 },
+            Message::Layout,
+        )
     }
 
     pub(super) fn write(&self, out: &mut Writer) -> FormatResult<()> {
@@ -102,12 +102,12 @@ impl Layout {
                 out.address(address)?;
                 self.write_dims(out, OLD_DIM_WIDTH)
             }
-            Storage::Chunked { index, address, has_unfiltered_edges } => {
+            Storage::Chunked { index, address, has_unfiltered_edges, .. } => {
                 let is_filtered = matches!(index, ChunkIndex::Single { filtered: Some(_) });
                 let edges = flag(has_unfiltered_edges, UNFILTERED_EDGES);
                 out.put(&[edges | flag(is_filtered, FILTERED_SINGLE_CHUNK)]);
                 self.write_dim_count(out)?;
-                let widths = self.dims.iter().map(|&size| width_for(size));
+                let widths = self.dims().map(width_for);
                 let width = widths.fold(self.stored_width, u8::max);
                 out.put(&[width]);
                 self.write_dims(out, width)?;
@@ -122,8 +122,8 @@ impl Layout {
     }
 
     fn write_old(&self, out: &mut Writer) -> FormatResult<()> {
-        if self.dims.is_empty() {
-            return Err(FormatError::invalid("layout versions 1 and 2 need the dimensions"));
+        if self.dims().next().is_none() {
+            return Err(FormatError::invalid("layout versions 1 and 2 need `stored_dims`"));
         }
         self.write_dim_count(out)?;
         out.put(&[self.storage.class()]);
@@ -139,12 +139,21 @@ impl Layout {
         }
     }
 
+    /// The dimensions as they are stored, of which the last is the size of an element.
+    fn dims(&self) -> impl Iterator<Item = u64> {
+        let (front, last) = match &self.storage {
+            Storage::Chunked { shape, element_size, .. } => (shape, Some(*element_size)),
+            _ => (&self.stored_dims, None),
+        };
+        front.iter().copied().chain(last)
+    }
+
     fn write_dim_count(&self, out: &mut Writer) -> FormatResult<()> {
-        out.uint(self.dims.len(), 1, "the rank")
+        out.uint(self.dims().count(), 1, "the rank")
     }
 
     fn write_dims(&self, out: &mut Writer, width: u8) -> FormatResult<()> {
-        self.dims.iter().try_for_each(|&size| out.uint(size, width, "a dimension"))
+        self.dims().try_for_each(|size| out.uint(size, width, "a dimension"))
     }
 }
 
@@ -208,6 +217,8 @@ impl TryFrom<LayoutRef<'_>> for Layout {
             StorageRef::Compact(data) => Storage::Compact(data.into()),
             StorageRef::Contiguous { address, size } => Storage::Contiguous { address, size },
             StorageRef::Chunked(chunked) => Storage::Chunked {
+                shape: chunked.dims().collect(),
+                element_size: chunked.element_size(),
                 index: chunked.index(),
                 address: chunked.address(),
                 has_unfiltered_edges: chunked.has_unfiltered_edges(),
@@ -215,10 +226,11 @@ impl TryFrom<LayoutRef<'_>> for Layout {
             StorageRef::Virtual(block) => Storage::Virtual(block),
             _ => return Err(FormatError::unsupported("this kind of storage")),
         };
-        let dims: Vec<u64> = view.stored_dims().collect();
+        let is_chunked = matches!(storage, Storage::Chunked { .. });
+        let stored_dims = view.stored_dims().filter(|_| !is_chunked).collect();
         let is_wider = view.version() > 3
-            && dims.iter().map(|&size| width_for(size)).max().is_some_and(|w| w < view.dim_width());
+            && view.stored_dims().map(width_for).max().is_some_and(|w| w < view.dim_width());
         let stored_width = if is_wider { view.dim_width() } else { 1 };
-        Ok(Self { version: view.version(), storage, dims, stored_width })
+        Ok(Self { version: view.version(), storage, stored_dims, stored_width })
     }
 }

@@ -2,21 +2,15 @@
 
 use alloc::vec::Vec;
 
+use h5wire::internal::codes::link::{
+    EXTERNAL, HARD, HAS_CHARSET, HAS_CLASS, HAS_CREATION_INDEX, NAME_WIDTH, SOFT,
+};
 use h5wire::internal::{checked, width_for};
 use h5wire::message::{Charset, LinkRef, LinkTargetRef};
 
 use super::{Message, validated};
 use crate::writer::{Writer, flag, without_nul};
 use crate::{FormatError, FormatResult};
-
-const NAME_WIDTH: u8 = 0x03;
-const HAS_CREATION_INDEX: u8 = 0x04;
-const HAS_CLASS: u8 = 0x08;
-const HAS_CHARSET: u8 = 0x10;
-
-const HARD: u8 = 0;
-const SOFT: u8 = 1;
-const EXTERNAL: u8 = 64;
 
 /// One link of a group.
 ///
@@ -38,8 +32,8 @@ pub struct Link {
     pub creation_index: Option<u64>,
     /// What the link leads to.
     pub target: LinkTarget,
-    /// The flags of the view. Some writers store fields that they could leave out or narrow.
-    stored_flags: u8,
+    /// The view's flags for fields that its writer could have left out or narrowed.
+    spare_flags: u8,
 }
 
 /// What a link leads to.
@@ -75,8 +69,17 @@ impl Link {
             return Err(FormatError::invalid(why));
         }
         let charset = if name.is_ascii() { Charset::ASCII } else { Charset::UTF8 };
-        let link = Self { name, charset, creation_index: None, target, stored_flags: 0 };
+        let link = Self { name, charset, creation_index: None, target, spare_flags: 0 };
         validated(link, Message::Link)
+    }
+
+    fn needed_flags(&self) -> u8 {
+        let narrowest = width_for(self.name.len() as u64).next_power_of_two();
+        let [width_code, ..] = narrowest.trailing_zeros().to_le_bytes();
+        width_code
+            | flag(!matches!(self.target, LinkTarget::Hard(_)), HAS_CLASS)
+            | flag(self.creation_index.is_some(), HAS_CREATION_INDEX)
+            | flag(self.charset != Charset::ASCII, HAS_CHARSET)
     }
 
     pub(super) fn write(&self, out: &mut Writer) -> FormatResult<()> {
@@ -89,13 +92,8 @@ impl Link {
                 return Err(FormatError::invalid("a user-defined link needs a class above 64"));
             }
         };
-        let narrowest = width_for(self.name.len() as u64).next_power_of_two();
-        let [width_code, ..] = narrowest.trailing_zeros().to_le_bytes();
-        let flags = width_code.max(self.stored_flags & NAME_WIDTH)
-            | self.stored_flags & (HAS_CLASS | HAS_CHARSET)
-            | flag(class != HARD, HAS_CLASS)
-            | flag(self.creation_index.is_some(), HAS_CREATION_INDEX)
-            | flag(self.charset != Charset::ASCII, HAS_CHARSET);
+        let (needed, spare) = (self.needed_flags(), self.spare_flags);
+        let flags = (needed & NAME_WIDTH).max(spare & NAME_WIDTH) | (needed | spare) & !NAME_WIDTH;
         out.put(&[1, flags]);
         out.bytes.extend((flags & HAS_CLASS != 0).then_some(class));
         out.bytes.extend(self.creation_index.into_iter().flat_map(u64::to_le_bytes));
@@ -138,12 +136,15 @@ impl TryFrom<LinkRef<'_>> for Link {
             LinkTargetRef::User { class, data } => LinkTarget::User { class, data: data.into() },
             _ => return Err(FormatError::unsupported("this class of link")),
         };
-        Ok(Self {
+        let link = Self {
             name: view.name().into(),
             charset: view.charset(),
             creation_index: view.creation_index(),
             target,
-            stored_flags: view.flags(),
-        })
+            spare_flags: 0,
+        };
+        let (needed, stored) = (link.needed_flags(), view.flags());
+        let wider = flag(stored & NAME_WIDTH > needed & NAME_WIDTH, stored & NAME_WIDTH);
+        Ok(Self { spare_flags: wider | stored & !needed & (HAS_CLASS | HAS_CHARSET), ..link })
     }
 }

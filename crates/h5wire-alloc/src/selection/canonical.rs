@@ -15,7 +15,7 @@ impl Selection {
     ///
     /// An empty selection becomes [`None`](Self::None), and blocks that touch are joined. A list
     /// becomes sorted and disjoint, or regular if its union is. Points keep their order and
-    /// their repeats. Fails past [`MAX_UNION_WORK`](super::MAX_UNION_WORK).
+    /// their repeats. Fails past [`MAX_UNION_WORK`](crate::limits::MAX_UNION_WORK).
     pub fn canonical(&self) -> FormatResult<Cow<'_, Self>> {
         let view = self.as_view()?;
         Ok(Cow::Owned(match (self, view.form()) {

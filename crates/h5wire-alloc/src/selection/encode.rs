@@ -4,18 +4,12 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use h5wire::Coords;
+use h5wire::internal::codes::selection::{ALL, HYPERSLAB, NONE, POINTS, REGULAR_FLAG};
 use h5wire::internal::{Checked, all_ones, checked};
 use h5wire::selection::{Axis, SelectionRef};
 
 use super::{Hyperslab, Selection, UNLIMITED, limited_box_count, write_corners};
 use crate::{FormatError, FormatResult};
-
-const NONE: u32 = 0;
-const POINTS: u32 = 1;
-const HYPERSLAB: u32 = 2;
-const ALL: u32 = 3;
-
-const REGULAR_FLAG: u8 = 0x01;
 
 /// Room for the longest prefix.
 const PREFIX_SIZE: usize = 24;
@@ -47,7 +41,7 @@ impl Selection {
     /// is unlimited. These are libhdf5's bytes at its default bounds.
     ///
     /// Version 1 lists every block in 4-byte integers. So a value past `u32::MAX`, or a regular
-    /// hyperslab past [`MAX_BOXES`](super::MAX_BOXES), is
+    /// hyperslab past [`MAX_BOXES`](crate::limits::MAX_BOXES), is
     /// [`UnsupportedFeature`](FormatError::UnsupportedFeature). See [`encode_at`](Self::encode_at).
     pub fn encode(&self) -> FormatResult<Vec<u8>> {
         if self.unlim_dim().is_some() { self.encode_as(2, 8) } else { self.encode_as(1, 4) }
@@ -95,6 +89,7 @@ impl Selection {
     ///
     /// Any other form, or one too narrow for the values, is
     /// [`UnsupportedFeature`](FormatError::UnsupportedFeature).
+    #[doc(hidden)]
     pub fn encode_as(&self, version: u8, width: u8) -> FormatResult<Vec<u8>> {
         Body::of(&*self.canonical()?)?.write(version, width)
     }

@@ -9,7 +9,8 @@ use alloc::vec::Vec;
 
 use h5wire::internal::checked;
 
-use super::{BlockList, MAX_UNION_WORK};
+use super::BlockList;
+use crate::limits::MAX_UNION_WORK;
 use crate::{FormatError, FormatResult};
 
 /// How often the merge sort of blocks that do not overlap can copy each coordinate.

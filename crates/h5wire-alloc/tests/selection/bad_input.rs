@@ -1,8 +1,9 @@
 //! What the owned types refuse.
 
+use h5wire_alloc::limits::MAX_BOXES;
 use h5wire_alloc::{
-    BlockList, FormatError, Hyperslab, LibverBound, MAX_BOXES, PointSelection, RegularHyperslab,
-    Selection, UNLIMITED,
+    BlockList, FormatError, Hyperslab, LibverBound, PointSelection, RegularHyperslab, Selection,
+    UNLIMITED,
 };
 
 fn strided(count: u64) -> Selection {

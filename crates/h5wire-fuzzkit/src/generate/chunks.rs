@@ -8,7 +8,7 @@ use h5wire_reader::fletcher32;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 
 use super::btree::TreeKind;
-use super::dataset::{Stored, with_element_size};
+use super::dataset::Stored;
 use super::{Generator, fit};
 use crate::dice::Dice;
 
@@ -84,8 +84,10 @@ impl Generator<'_, '_> {
                 (ChunkIndex::FixedArray { page_bits: PAGE_BITS }, Some(address))
             }
         };
-        let storage = Storage::Chunked { index, address, has_unfiltered_edges: false };
-        let mut layout = Layout::new(storage, &with_element_size(&grid.chunk, datatype))?;
+        let (shape, element_size) = (grid.chunk, datatype.size().into());
+        let storage =
+            Storage::Chunked { shape, element_size, index, address, has_unfiltered_edges: false };
+        let mut layout = Layout::new(storage)?;
         layout.version = version;
         let mut pipeline = FilterPipeline::new(grid.filters)?;
         pipeline.version = self.range(1..=2);

@@ -71,7 +71,7 @@ impl Generator<'_, '_> {
         datatype: &Datatype,
         allocation_time: AllocationTime,
     ) -> FormatResult<Vec<Message>> {
-        let has_value = is_self_contained(datatype.as_view()?) && self.flip();
+        let has_value = is_self_contained(datatype.as_view()) && self.flip();
         let value = self.elements(datatype, has_value.into())?;
         let mut fill = FillValue::new(value.clone(), allocation_time);
         fill.version = self.range(1..=3);
@@ -98,7 +98,8 @@ impl Generator<'_, '_> {
             let address = is_written.then(|| self.image.append(&data));
             (Storage::Contiguous { address, size: Some(data.len() as u64) }, AllocationTime::LATE)
         };
-        let mut layout = Layout::new(storage, &with_element_size(&dataspace.dims, datatype))?;
+        let mut layout = Layout::new(storage)?;
+        layout.stored_dims = [&*dataspace.dims, &[datatype.size().into()]].concat();
         layout.version = self.range(1..=5);
         Ok(Stored { dataspace, layout, pipeline: None, allocation_time })
     }
@@ -132,7 +133,7 @@ impl Generator<'_, '_> {
         block.low_bound = self.pick([LibverBound::Earliest, LibverBound::V110, LibverBound::V112]);
         let bytes = block.encode(&self.ctx)?;
         let id = has_mappings.then(|| self.image.heap_object(&bytes)).transpose()?;
-        let layout = Layout::new(Storage::Virtual(id), &[])?;
+        let layout = Layout::new(Storage::Virtual(id))?;
         Ok(Stored {
             dataspace,
             layout,
@@ -145,8 +146,4 @@ impl Generator<'_, '_> {
     pub(super) fn can_be_unlimited(&self) -> bool {
         self.ctx.sizeof_size == 8
     }
-}
-
-pub(super) fn with_element_size(dims: &[u64], datatype: &Datatype) -> Vec<u64> {
-    [dims, &[datatype.size().into()]].concat()
 }

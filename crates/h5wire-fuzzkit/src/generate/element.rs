@@ -14,7 +14,7 @@ const OBJECT_REFERENCE: u8 = 2;
 
 impl Generator<'_, '_> {
     pub(super) fn elements(&mut self, datatype: &Datatype, count: u64) -> FormatResult<Vec<u8>> {
-        self.repeat(datatype.as_view()?, count)
+        self.repeat(datatype.as_view(), count)
     }
 
     fn repeat(&mut self, datatype: DatatypeRef<'_>, count: u64) -> FormatResult<Vec<u8>> {

@@ -5,15 +5,13 @@ use zerocopy::little_endian::{U16, U32};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
 use super::envelope::Framing;
+use crate::internal::codes::header::{
+    HAS_THRESHOLDS, HAS_TIMES, ORDER_INDEXED, ORDER_TRACKED, SIZE_WIDTH,
+};
 use crate::wire::{self, Parsed, ensure, le_u16};
 use crate::{Context, Reason, Result, Structure};
 
 const SIGNATURE: [u8; 4] = *b"OHDR";
-const SIZE_WIDTH: u8 = 0x03;
-const ORDER_TRACKED: u8 = 0x04;
-const ORDER_INDEXED: u8 = 0x08;
-const HAS_THRESHOLDS: u8 = 0x10;
-const HAS_TIMES: u8 = 0x20;
 
 /// The four times of an object, in seconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -6,11 +6,9 @@ use zerocopy::little_endian::U16;
 
 use super::{Charset, DataspaceRef, DatatypeRef, MaybeShared, SharedMessage};
 use crate::internal::checked;
+use crate::internal::codes::attribute::{SHARED_DATASPACE, SHARED_DATATYPE};
 use crate::wire::{self, byte, ensure};
 use crate::{Context, Error, Reason, Result, Structure};
-
-const SHARED_DATATYPE: u8 = 0x01;
-const SHARED_DATASPACE: u8 = 0x02;
 
 /// An attribute message, of version 1 to 3: section IV.A.2.m of the specification.
 ///

@@ -65,6 +65,19 @@ pub enum DatatypeKind<'a> {
     Complex(DatatypeRef<'a>),
 }
 
+/// An owned datatype keeps the two parts of a view, and so never parses again.
+impl DatatypeHead {
+    /// The head of a view.
+    pub fn of(view: DatatypeRef<'_>) -> Self {
+        view.head
+    }
+
+    /// The view again, on a copy of its bytes.
+    pub fn view(self, bytes: &[u8]) -> DatatypeRef<'_> {
+        DatatypeRef { head: self, bytes }
+    }
+}
+
 impl<'a> DatatypeRef<'a> {
     /// Parses and checks the datatype that `body` starts with.
     #[inline]

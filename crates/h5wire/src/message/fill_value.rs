@@ -4,13 +4,10 @@ use core::ops::Range;
 
 use nom::Parser;
 
+use crate::internal::codes::fill_value::{FILL_TIME_SHIFT, HAS_VALUE, IS_UNDEFINED, TIME_MASK};
 use crate::wire::{self, Parsed, byte, ensure, le_u32};
 use crate::{Context, Reason, Result, Structure};
 
-const TIME_MASK: u8 = 0x03;
-const FILL_TIME_SHIFT: u8 = 2;
-const IS_UNDEFINED: u8 = 0x10;
-const HAS_VALUE: u8 = 0x20;
 const KNOWN_FLAGS: u8 = 0x3f;
 
 /// When a dataset's storage is allocated.

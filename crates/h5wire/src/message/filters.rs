@@ -5,6 +5,7 @@ use core::ops::Range;
 use nom::Parser;
 use nom::combinator::cond;
 
+use crate::internal::codes::filter::IS_OPTIONAL;
 use crate::internal::{Checked, checked};
 use crate::limits::MAX_FILTERS;
 use crate::wire::{self, byte, ensure, le_u16};
@@ -12,7 +13,6 @@ use crate::{Context, Coords, Error, Reason, Result, Structure};
 
 /// From this id on, version 2 stores a name.
 const FIRST_NAMED_ID: u16 = 256;
-const IS_OPTIONAL: u16 = 0x01;
 const VALUE_WIDTH: u8 = 4;
 
 /// The registered number of a filter.

@@ -4,13 +4,9 @@ use nom::Parser;
 use nom::combinator::cond;
 
 use crate::header::Thresholds;
+use crate::internal::codes::info::{HAS_ESTIMATES, HAS_THRESHOLDS, ORDER_INDEXED, ORDER_TRACKED};
 use crate::wire::{self, Parsed, ensure, le_u16};
 use crate::{Context, Reason, Result, Structure};
-
-const ORDER_TRACKED: u8 = 0x01;
-const ORDER_INDEXED: u8 = 0x02;
-const HAS_THRESHOLDS: u8 = 0x01;
-const HAS_ESTIMATES: u8 = 0x02;
 
 /// A link info or an attribute info message, which have the same fields.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

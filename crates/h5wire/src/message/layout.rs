@@ -6,6 +6,7 @@ use nom::Parser;
 use nom::combinator::cond;
 
 use crate::heap_id::global_heap_id;
+use crate::internal::codes::layout::{FILTERED_SINGLE_CHUNK, OLD_DIM_WIDTH, UNFILTERED_EDGES};
 use crate::internal::{checked, le_uint};
 use crate::limits::MAX_RANK;
 use crate::wire::{self, Parsed, byte, ensure, le_u16, le_u32};
@@ -15,12 +16,6 @@ const COMPACT: u8 = 0;
 const CONTIGUOUS: u8 = 1;
 const CHUNKED: u8 = 2;
 const VIRTUAL: u8 = 3;
-
-const UNFILTERED_EDGES: u8 = 0x01;
-const FILTERED_SINGLE_CHUNK: u8 = 0x02;
-
-/// The width of a dimension before version 4.
-const OLD_DIM_WIDTH: u8 = 4;
 
 /// A layout message, of version 1 to 5: section IV.A.2.i of the specification.
 ///

@@ -6,17 +6,11 @@ use nom::Parser;
 use nom::combinator::cond;
 
 use super::Charset;
+use crate::internal::codes::link::{
+    EXTERNAL, HARD, HAS_CHARSET, HAS_CLASS, HAS_CREATION_INDEX, NAME_WIDTH, SOFT,
+};
 use crate::wire::{self, Parsed, byte, c_string, ensure, le_u16, le_u64};
 use crate::{Context, Reason, Result, Structure};
-
-const NAME_WIDTH: u8 = 0x03;
-const HAS_CREATION_INDEX: u8 = 0x04;
-const HAS_CLASS: u8 = 0x08;
-const HAS_CHARSET: u8 = 0x10;
-
-const HARD: u8 = 0;
-const SOFT: u8 = 1;
-const EXTERNAL: u8 = 64;
 
 /// What a link leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

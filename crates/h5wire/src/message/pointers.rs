@@ -1,11 +1,10 @@
 //! Messages that only point elsewhere.
 
 use crate::internal::checked;
+use crate::internal::codes::pointer::{COMMITTED, IN_HEAP};
 use crate::wire::{self, ensure};
 use crate::{Context, Reason, Result, Structure};
 
-const IN_HEAP: u8 = 1;
-const COMMITTED: u8 = 2;
 const V1_RESERVED: u8 = 6;
 
 /// A continuation message: where another chunk of the header lies.

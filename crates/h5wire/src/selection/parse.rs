@@ -3,15 +3,9 @@
 use super::axis::AXIS_FIELDS;
 use super::{Axes, Blocks, Broken, Encoding, Form, Points, SelectionRef, valid_rank};
 use crate::internal::checked;
+use crate::internal::codes::selection::{ALL, HYPERSLAB, NONE, POINTS, REGULAR_FLAG};
 use crate::wire::{self, Failure, Parsed, ensure, fault};
 use crate::{Context, Reason};
-
-const NONE: u32 = 0;
-const POINTS: u32 = 1;
-const HYPERSLAB: u32 = 2;
-const ALL: u32 = 3;
-
-const REGULAR_FLAG: u8 = 0x01;
 
 /// The reserved and length fields of version 1. libhdf5 ignores both.
 const IGNORED_V1: usize = 8;

@@ -3,6 +3,7 @@
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
+use h5wire::internal::codes::datatype::{HOMOGENEOUS_RECTANGULAR, VARIABLE_STRING};
 use h5wire::internal::{checked, width_for};
 use h5wire::message::{ByteOrder, Charset, DatatypeClass, StringPadding};
 
@@ -17,8 +18,6 @@ pub(super) const FIRST_COMPLEX_VERSION: u8 = 5;
 pub(super) const V1_MEMBER_DIMS: usize = 4;
 const V1_MEMBER_RESERVED: usize = 11;
 
-const VARIABLE_STRING: u8 = 1;
-const HOMOGENEOUS_RECTANGULAR: u8 = 0x01;
 /// A variable-length element has a count and a heap index beside its address.
 const COUNT_AND_INDEX: u8 = 8;
 
@@ -35,12 +34,12 @@ impl Datatype {
     /// a name or a byte with another.
     pub fn compound<N: AsRef<[u8]>>(size: u32, members: &[(N, u32, &Self)]) -> FormatResult<Self> {
         distinct(members.iter().map(|(name, ..)| name.as_ref()), "name")?;
-        let mut spans: Vec<_> = members.iter().map(|&(_, at, part)| (at, part.size)).collect();
+        let mut spans: Vec<_> = members.iter().map(|&(_, at, part)| (at, part.size())).collect();
         spans.sort_unstable();
         if spans.array_windows().any(|&[(at, size), (next, _)]| next.abs_diff(at) < size) {
             return Err(FormatError::invalid("two members of a compound overlap"));
         }
-        let version = members.iter().map(|(.., part)| part.version).fold(1, u8::max);
+        let version = members.iter().map(|(.., part)| part.version()).fold(1, u8::max);
         let members = members.iter().map(|&(ref name, offset, datatype)| Member {
             name: name.as_ref(),
             offset,
@@ -59,18 +58,18 @@ impl Datatype {
         let members: Vec<_> = members.iter().map(|(n, v)| (n.as_ref(), v.as_ref())).collect();
         distinct(members.iter().map(|&(name, _)| name), "name")?;
         distinct(members.iter().map(|&(_, value)| value), "value")?;
-        if base.as_view()?.class() != DatatypeClass::INTEGER
+        if base.as_view().class() != DatatypeClass::INTEGER
             || members.is_empty()
-            || members.iter().any(|(_, value)| value.len() as u64 != base.size.into())
+            || members.iter().any(|(_, value)| value.len() as u64 != base.size().into())
         {
             return Err(FormatError::invalid("an enumeration names values of an integer type"));
         }
-        enumeration(base.version, base, &members)
+        enumeration(base.version(), base, &members)
     }
 
     /// An array of `base` with this fixed shape.
     pub fn array(base: &Self, dims: &[u64]) -> FormatResult<Self> {
-        array(base.version.max(FIRST_ARRAY_VERSION), base, dims)
+        array(base.version().max(FIRST_ARRAY_VERSION), base, dims)
     }
 
     /// A sequence of `base` of any length, whose elements lie in a global heap.
@@ -105,13 +104,13 @@ fn distinct<'a>(mut items: impl Iterator<Item = &'a [u8]>, what: &str) -> Format
 }
 
 fn repeated(base: &Datatype, dims: &[u64]) -> FormatResult<u32> {
-    let size = dims.iter().fold(checked(base.size), |size, &dim| size * dim).to();
+    let size = dims.iter().fold(checked(base.size()), |size, &dim| size * dim).to();
     size.ok_or_else(|| FormatError::unsupported("an element of 4 GiB or more"))
 }
 
 fn variable_length(bits: [u8; 3], base: &Datatype, ctx: &FormatContext) -> FormatResult<Datatype> {
     let (class, size) = (DatatypeClass::VARIABLE_LENGTH, address_plus(COUNT_AND_INDEX, ctx)?);
-    Head { version: base.version, class, bits, size }.with(&[&base.bytes])
+    Head { version: base.version(), class, bits, size }.with(&[&base.bytes])
 }
 
 fn count_bits(members: usize) -> FormatResult<[u8; 3]> {
@@ -156,7 +155,7 @@ pub(super) fn enumeration(
     members: &[(&[u8], &[u8])],
 ) -> FormatResult<Datatype> {
     let bits = count_bits(members.len())?;
-    let mut out = Head { version, class: DatatypeClass::ENUM, bits, size: base.size }.writer();
+    let mut out = Head { version, class: DatatypeClass::ENUM, bits, size: base.size() }.writer();
     out.put(&base.bytes);
     members.iter().try_for_each(|(name, _)| write_name(&mut out, name, version))?;
     members.iter().for_each(|(_, value)| out.put(value));

@@ -26,7 +26,7 @@ impl Datatype {
     /// If the version cannot hold the type or one in it: an array needs version 2, VAX byte
     /// order 3, a revised reference 4 and a complex number 5.
     pub fn with_version(&self, version: u8) -> FormatResult<Self> {
-        convert(self.as_view()?, known_version(version, 1, 5)?)
+        convert(self.as_view(), known_version(version, 1, 5)?)
     }
 }
 

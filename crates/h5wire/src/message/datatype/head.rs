@@ -7,16 +7,13 @@ use super::{
     ReferenceType, StringPadding, StringType,
 };
 use crate::internal::checked;
+use crate::internal::codes::datatype::{
+    BIG_ENDIAN, HOMOGENEOUS_RECTANGULAR, NORMALIZATION_SHIFT, SIGNED, VARIABLE_STRING, VAX_ORDER,
+};
 use crate::wire::{self, Parsed, ensure, le_u16, le_u32};
 use crate::{Context, Reason, Result, Structure};
 
-const BIG_ENDIAN: u8 = 0x01;
-const SIGNED: u8 = 0x08;
-const NORMALIZATION_SHIFT: u8 = 4;
-const VAX_ORDER: u8 = 0x40;
 const SEQUENCE: u8 = 0;
-const VARIABLE_STRING: u8 = 1;
-const HOMOGENEOUS_RECTANGULAR: u8 = 0x01;
 const COMPLEX_FORM: u8 = 0x07;
 
 /// A datatype's first 8 bytes, and its properties where they have a fixed size.
