@@ -83,7 +83,9 @@ impl Decoder<'_> {
                 stored.fetch(0, buffer.ok_or(too_small(now.len))?)?;
                 now.at = Some(0);
             }
-            if step.id == FilterId::SHUFFLE && index == 0 {
+            let is_shuffle = step.id == FilterId::SHUFFLE;
+            span.ensure(!is_shuffle || step.element_size > 0, Reason::FilterData, step.id.0)?;
+            if is_shuffle && index == 0 {
                 now.shuffle = Some(step.element_size);
                 break;
             }

@@ -1,6 +1,5 @@
 //! The filters that were applied to a data chunk, and the sizes between them.
 
-use h5wire::Reason;
 use h5wire::limits::MAX_FILTERS;
 use h5wire::message::FilterId;
 
@@ -15,7 +14,8 @@ pub(super) struct Step {
     pub(super) id: FilterId,
     /// Its place in the pipeline.
     pub(super) place: u8,
-    /// For shuffle, the size of an element.
+    /// For shuffle, the size of an element. libhdf5 stores none for variable-length data, and then
+    /// skips the filter in every chunk.
     pub(super) element_size: u32,
 }
 
@@ -41,7 +41,6 @@ impl Steps {
             let mut step = Step { id: filter.id(), place, element_size: 0 };
             if step.id == FilterId::SHUFFLE {
                 step.element_size = filter.value(0)?.unwrap_or(0);
-                filter.place().ensure(step.element_size > 0, Reason::Parameter, 0u8)?;
             }
             // A pipeline is no longer than the list.
             _ = steps.list.push(step);

@@ -70,6 +70,18 @@ fn a_damaged_stream_names_its_filter() {
 }
 
 #[test]
+fn a_shuffle_without_a_size_fails_only_the_chunks_that_use_it() {
+    let mut bytes = fixture("filters_v1");
+    let stored = b"shuffle\0\x02\0\0\0";
+    let name = bytes.windows(stored.len()).position(|window| window == stored).unwrap();
+    bytes[name + 8] = 0;
+    let dataset = File::open(&bytes[..]).unwrap().dataset("masked").unwrap();
+    assert!(read(&dataset, SelectionRef::regular(&[Axis::range(4..8)]).unwrap()).is_ok());
+    let error = refusal(bytes, "masked", ALL);
+    assert_eq!((error.reason(), error.found()), (Reason::FilterData, Some(2)));
+}
+
+#[test]
 fn fletcher32_is_verified_unless_checksums_are_off() {
     for path in ["fletcher32", "fletcher32_odd", "all_three"] {
         let (bytes, offset) = edited(path, |chunk| *chunk.last_mut().unwrap() ^= 1);
