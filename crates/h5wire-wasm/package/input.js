@@ -5,7 +5,7 @@ import { Pages, asBytes } from "./pages.js";
 
 const KEPT_BYTES = 64 << 20;
 
-// A read of a blob takes about as long whether it is of one page or of a hundred.
+// Each read of a blob is a round trip to another process, however short the read is.
 const KEPT_BLOB_BYTES = 256 << 20;
 const BLOB_READ_AHEAD = 1 << 20;
 

@@ -46,7 +46,7 @@ export function showInventory(inventory, counts) {
     element("dl", "", ...totals),
     ...(reaches.length
       ? reaches
-      : [element("p", "", "Found no other file named, and no need for a plugin.")]),
+      : [element("p", "", "Nothing found names another file or needs a plugin.")]),
     ...table("Datasets", counts.datasets, heads, sizes, "sizes"),
   );
 }

@@ -63,19 +63,21 @@ export class Picture {
     const { canvas, pen, pitch, margin, fileSize } = this;
     const [bins, height] = [canvas.width * ROWS, pitch - 2 * margin];
     const bytes = shares(regions, fileSize, bins);
-    for (let bin = 0; bin < bins; bin++) {
-      const [x, top] = [bin % canvas.width, Math.floor(bin / canvas.width) * pitch + margin];
-      pen.fillStyle = colours[UNUSED];
-      pen.fillRect(x, top, 1, height);
-      // Small shares are rounded up and go first, so that metadata shows among gigabytes of data.
-      for (let family = UNUSED - 1, used = 0; family >= 0; family--) {
-        const share = (bytes[family][bin] * bins) / fileSize;
-        if (!(share > 0)) continue;
-        const part = Math.min(Math.max(Math.round(share * height), 2), height - used);
-        pen.fillStyle = colours[family];
-        pen.fillRect(x, top + used, 1, part);
-        used += part;
-      }
+    pen.fillStyle = colours[UNUSED];
+    for (let row = 0; row < ROWS; row++)
+      pen.fillRect(0, row * pitch + margin, canvas.width, height);
+    // Small shares are rounded up and go first, so that metadata shows among gigabytes of data.
+    const used = new Uint16Array(bins);
+    for (let family = UNUSED - 1; family >= 0; family--) {
+      pen.fillStyle = colours[family];
+      bytes[family].forEach((amount, bin) => {
+        if (!(amount > 0)) return;
+        const share = Math.round((amount * bins * height) / fileSize);
+        const part = Math.min(Math.max(share, 2), height - used[bin]);
+        const top = Math.floor(bin / canvas.width) * pitch + margin;
+        pen.fillRect(bin % canvas.width, top + used[bin], 1, part);
+        used[bin] += part;
+      });
     }
     // A gap tells neighbours of one colour apart, where there is room for it.
     regions.lengths.forEach((length, index) => {

@@ -11,7 +11,7 @@ import { h5wire, project } from "./installed.js";
 
 const { check, checkJson, fileSource, list } = h5wire;
 const { expected, fixture } = files;
-const BUDGET = 123_000;
+const BUDGET = 121_000;
 
 const example = readFileSync(fixture("example"));
 const fixtures = readdirSync(join(files.root, "fixtures")).flatMap((name) =>
@@ -81,7 +81,6 @@ test("a file over 4 GiB costs only the pages that hold its metadata", () => {
       [0, 4096],
       [4096, 4096],
       [8192, 4096],
-      [12288, 4096],
       [files.FAR - 8, 1032],
     ],
   );
@@ -120,6 +119,20 @@ test("a source's failure reaches the caller, and the next call works", () => {
   assert.throws(() => check(fileSource(join(project, "absent"))), { code: "ENOENT" });
   assert.throws(() => check(fileSource(project)), /not a regular file/);
   assert(check(sourceOf(example)).valid);
+});
+
+test("a lack of memory is an error, and the next call works", () => {
+  const script = `
+    import assert from "node:assert/strict";
+    import { check, fileSource, list } from "h5wire";
+    assert.throws(() => list(fileSource(process.argv[1])), /out of memory/);
+    assert.equal(check(new Uint8Array()).verdict, "corrupt");`;
+  // The stack and the constants take 17 pages.
+  const flags = ["--wasm-max-mem-pages=18", "--input-type=module", "--eval", script];
+  const { status, stderr } = spawnSync("node", [...flags, fixture("groups_dense")], {
+    cwd: project,
+  });
+  assert.equal(status, 0, String(stderr));
 });
 
 test("each option does its job", () => {

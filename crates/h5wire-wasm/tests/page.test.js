@@ -119,6 +119,28 @@ onPage("a file over 4 GiB is read in ranges", async (page, sees) => {
   await sees("#bytes-place", files.FAR.toLocaleString("en"));
 });
 
+onPage(
+  "a blob's pages are right, read ahead or not",
+  async (page) => {
+    const wrong = await page.evaluate(async () => {
+      const script = `
+      import { blobSource } from "${location.origin}/h5wire.js";
+      const bytes = Uint8Array.from({ length: 5_000_001 }, (_, at) => at % 251);
+      const { read, size } = blobSource(new Blob([bytes]));
+      const ranges = [[size - 9, 9], [70_000, 5000], [1 << 21, size - (1 << 21)], [1, size - 1]];
+      const isRight = ([at, length]) => read(at, length).every((byte, i) => byte === bytes[at + i]);
+      postMessage(ranges.filter((range) => !isRight(range)));`;
+      const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+      const worker = new Worker(url, { type: "module" });
+      return new Promise(
+        (resolve) => (worker.onmessage = worker.onerror = ({ data }) => resolve(data)),
+      );
+    });
+    assert.deepEqual(wrong, []);
+  },
+  { bypassCSP: true },
+);
+
 onPage("a long tree scrolls and filters", async (page, sees) => {
   await page.setInputFiles("#file", files.fixture("groups_dense"));
   await sees("#tree-count", /links/);
