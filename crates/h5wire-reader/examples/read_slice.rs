@@ -3,8 +3,7 @@
 //! `logger` uses nothing but `core`. The rest stands in for a board and its SD card.
 
 mod logger {
-    use h5wire_reader::h5wire::selection::{Axis, SelectionRef};
-    use h5wire_reader::{Decoder, File, Inflater, Result, Source};
+    use h5wire_reader::{Axis, Decoder, File, Inflater, Result, SelectionRef, Source};
 
     /// All the large memory of a read. Firmware keeps it in a `static`.
     pub(crate) struct Workspace {

@@ -22,6 +22,12 @@
 //! `bytes` and `view` lend it for as long as the file lives. On any source, `load` does the same
 //! with the caller's buffer, and says what size is needed if that is too small.
 //!
+//! # Data
+//!
+//! A [`Dataset`] reads any selection into the caller's buffer, [raw](Dataset::read) or as
+//! [numbers](Dataset::read_numbers), [streams](Dataset::reader) it through a window, or gives only
+//! the [plan](Dataset::plan) of what to fetch. Filters work in the memory of a [`Decoder`].
+//!
 //! # Errors in iterators
 //!
 //! Iterators yield `Result`s. They go on behind a bad item, and end behind a fault in the
