@@ -13,7 +13,7 @@ use super::{Source, copy};
 /// ```
 /// use h5wire_reader::{File, PageCache};
 ///
-/// # let sd_card: &[u8] = include_bytes!("../../../fixtures/example.h5");
+/// # let sd_card: &[u8] = include_bytes!("../../../../fixtures/example.h5");
 /// let cache = PageCache::<_, 512, 2>::new(sd_card);
 /// assert_eq!(File::open(&cache)?.object("/run/temperature")?.shape()?, [40, 30]);
 /// # Ok::<(), h5wire_reader::Error>(())
