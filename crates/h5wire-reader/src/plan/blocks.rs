@@ -21,6 +21,8 @@ const BYTES_PER_POINT: u64 = 16;
 #[derive(Clone, Copy)]
 pub(crate) struct Blocks<'a> {
     shape: Shape<'a>,
+    /// A lattice's sides in the last two dimensions, which each cell asks for several times.
+    last_sides: Option<[Comb; 2]>,
     /// The size of a cell in each dimension.
     cell_shape: &'a [u64],
     pub(super) count: usize,
@@ -53,11 +55,19 @@ impl<'a> Blocks<'a> {
             Shape::Sorted(blocks) => (blocks.len(), None),
         };
         let chunk_shape = dataset.chunk_shape();
+        let rank = dims.len().max(1);
+        let last_sides = match shape {
+            Shape::Lattice(lattice) => {
+                Some([lattice.comb(rank.saturating_sub(1)), lattice.comb(rank.saturating_sub(2))])
+            }
+            _ => None,
+        };
         Ok(Self {
             shape,
+            last_sides,
             cell_shape: chunk_shape.unwrap_or(dims),
             count,
-            rank: dims.len().max(1),
+            rank,
             element_count,
             point_batch,
             is_read_by_rows: count > SHORT_LIST && chunk_shape.is_some() && !grid.is_filtered,
@@ -89,6 +99,15 @@ impl<'a> Blocks<'a> {
 
     #[inline]
     pub(super) fn side(&self, block: usize, dim: usize) -> Comb {
+        let from_last = self.last_dim().wrapping_sub(dim);
+        match self.last_sides.as_ref().and_then(|sides| sides.get(from_last)) {
+            Some(&side) => side,
+            None => self.other_side(block, dim),
+        }
+    }
+
+    #[inline(never)]
+    fn other_side(&self, block: usize, dim: usize) -> Comb {
         match &self.shape {
             Shape::Lattice(lattice) => lattice.comb(dim),
             _ => {

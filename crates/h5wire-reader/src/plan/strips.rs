@@ -111,7 +111,12 @@ impl<'a> Strips<'a> {
     #[inline]
     fn enter_groups(&mut self, dim: usize) {
         let Walk { blocks, slab, .. } = self.walk;
-        if self.block < slab.end && blocks.point_batch.is_none() {
+        if blocks.count == 1 && blocks.point_batch.is_none() {
+            (dim..blocks.rank).rfold(1u64, |pitch, dim| {
+                self.pitch.set(dim, pitch);
+                pitch.wrapping_mul(blocks.side(0, dim).len)
+            });
+        } else if self.block < slab.end && blocks.point_batch.is_none() {
             for dim in dim..blocks.rank {
                 self.pitch.set(dim, blocks.group(self.block, dim).0);
             }
