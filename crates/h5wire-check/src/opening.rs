@@ -75,7 +75,10 @@ fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> St
         StorageRef::Chunked(chunked) if chunked.index() != ChunkIndex::BTree1 => {
             let (largest, width) = (layout.stored_dims().max().unwrap_or(0), layout.dim_width());
             let unused_bytes = largest.leading_zeros() / 8;
-            ensure(unused_bytes.wrapping_add(width.into()) == 8, Reason::FieldWidth, width.into())?;
+            // Only libhdf5 2.0 refuses a wider field than needed, so a checksum may vouch for one.
+            let is_sound = unused_bytes.wrapping_add(width.into()) == 8
+                || object.header_prefix()?.version() > 1;
+            ensure(is_sound, Reason::FieldWidth, width.into())?;
             // It reads no narrower maximum as unlimited, and so cannot open what it wrote.
             let needs_unlimited = matches!(chunked.index(), ChunkIndex::ExtensibleArray(_));
             ensure(!needs_unlimited || context.length_size() == 8, Reason::ChunkShape, 0)

@@ -22,6 +22,8 @@ use crate::rule;
 pub(crate) struct Collection<'a> {
     objects: Vec<Span<'a>>,
     by_index: BTreeMap<u64, usize>,
+    /// What ended its survey, and so is the reason for any object that is missing.
+    fault: Option<Error>,
 }
 
 /// Elements in memory. Those of a filtered chunk have no offsets of their own, only the chunk's.
@@ -209,6 +211,7 @@ impl<'a> Checker<'_, 'a> {
                 }
                 collection.objects.push(object);
             });
+            collection.fault = outcome.err().and_then(|error| error.format());
             self.by_address.insert(id.collection, self.collections.len());
             self.collections.push(collection);
             outcome?;
@@ -217,8 +220,7 @@ impl<'a> Checker<'_, 'a> {
         let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
         let object =
             collection.and_then(|heap| heap.objects.get(*heap.by_index.get(&id.index.into())?));
-        Ok(*object.ok_or(
-            Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index),
-        )?)
+        let missing = Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index);
+        Ok(*object.ok_or(collection.and_then(|heap| heap.fault).unwrap_or(missing))?)
     }
 }

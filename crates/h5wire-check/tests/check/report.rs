@@ -82,6 +82,13 @@ fn one_fault_hides_no_other_and_each_names_its_object() {
 }
 
 #[test]
+fn a_broken_heap_is_one_finding_however_many_values_it_holds() {
+    let image = Image::of("example").field(Structure::GlobalHeap, 0, 4, 9);
+    let codes: Vec<_> = image.check(&Options::default()).findings.iter().map(|f| f.code).collect();
+    assert_eq!(codes, ["bad-version"]);
+}
+
+#[test]
 fn a_fault_of_a_whole_structure_covers_it() {
     let report = Image::of("superblock_v3")
         .field(Structure::Superblock, 0, 11, 1)
