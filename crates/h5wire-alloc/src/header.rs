@@ -15,7 +15,7 @@ use h5wire::internal::Framing;
 use h5wire::internal::codes::header::{
     HAS_THRESHOLDS, HAS_TIMES, ORDER_INDEXED, ORDER_TRACKED, SIZE_WIDTH,
 };
-use h5wire::message::{MessageBody, MessageFlags, MessageKind, MessageRef};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind, MessageRef};
 pub use plan::ChunkPlan;
 
 use crate::writer::flag;
@@ -56,7 +56,8 @@ pub struct ObjectHeader {
     pub attribute_thresholds: Option<Thresholds>,
 }
 
-/// A header message whose body is plain bytes. [`Message`](crate::message::Message) encodes them.
+/// A header message whose body is plain bytes, as a [`MessageBody`](crate::message::MessageBody)
+/// encodes to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ObjectHeaderMessage {
     /// The type: see [`MessageKind`]. Version 2 holds types up to 255.
@@ -74,8 +75,8 @@ impl ObjectHeaderMessage {
         MessageKind(self.msg_type)
     }
 
-    pub(crate) fn parse(&self, context: Context) -> h5wire::Result<MessageBody<'_>> {
-        MessageBody::parse(self.kind(), MessageFlags(self.flags), &self.data, context)
+    pub(crate) fn parse(&self, context: Context) -> h5wire::Result<MessageBodyRef<'_>> {
+        MessageBodyRef::parse(self.kind(), MessageFlags(self.flags), &self.data, context)
     }
 
     fn is_nil(&self) -> bool {
@@ -193,8 +194,8 @@ impl ObjectHeader {
         let seconds = |kind| {
             let message = self.messages.iter().find(|message| message.kind() == kind)?;
             match message.parse(Context::default()).ok()? {
-                MessageBody::OldModificationTime(seconds) => u32::try_from(seconds).ok(),
-                MessageBody::ModificationTime(seconds) => Some(seconds),
+                MessageBodyRef::OldModificationTime(seconds) => u32::try_from(seconds).ok(),
+                MessageBodyRef::ModificationTime(seconds) => Some(seconds),
                 _ => None,
             }
         };

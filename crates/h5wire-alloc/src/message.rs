@@ -5,7 +5,7 @@
 //! them all: a value that the version cannot hold is an error.
 //!
 //! ```
-//! use h5wire_alloc::message::{Attribute, Dataspace, Datatype, Message};
+//! use h5wire_alloc::message::{Attribute, Dataspace, Datatype, MessageBody};
 //! use h5wire_alloc::h5wire::message::ByteOrder;
 //! use h5wire_alloc::{FormatContext, ObjectFormat, ObjectHeader};
 //!
@@ -15,7 +15,7 @@
 //! range.version = 3;
 //!
 //! let mut header = ObjectHeader::new();
-//! header.push(&Message::Comment(b"calibrated".to_vec()), &ctx)?;
+//! header.push(&MessageBody::Comment(b"calibrated".to_vec()), &ctx)?;
 //! header.add_attribute(range, ObjectFormat::Modern, &ctx)?;
 //! # Ok::<(), h5wire_alloc::FormatError>(())
 //! ```
@@ -38,7 +38,7 @@ pub use dataspace::Dataspace;
 pub use datatype::Datatype;
 pub use fill_value::FillValue;
 pub use filters::{Filter, FilterPipeline};
-use h5wire::message::{GroupInfo, MessageBody, MessageFlags, MessageKind, StorageInfo};
+use h5wire::message::{GroupInfo, MessageBodyRef, MessageFlags, MessageKind, StorageInfo};
 pub use layout::{Layout, Storage};
 pub use link::{Link, LinkTarget};
 
@@ -48,7 +48,7 @@ use crate::{FormatContext, FormatError, FormatResult};
 /// The body of a header message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Message {
+pub enum MessageBody {
     /// The shape of a dataset.
     Dataspace(Dataspace),
     /// Where a group keeps its links.
@@ -82,25 +82,25 @@ pub enum Message {
     ReferenceCount(u32),
 }
 
-impl Message {
+impl MessageBody {
     /// Copies a view. `None` for a kind that has no owned form: keep such a body as bytes.
-    pub fn from_view(body: MessageBody<'_>) -> Option<Self> {
+    pub fn from_view(body: MessageBodyRef<'_>) -> Option<Self> {
         Some(match body {
-            MessageBody::Dataspace(view) => Self::Dataspace(view.into()),
-            MessageBody::LinkInfo(info) => Self::LinkInfo(info),
-            MessageBody::Datatype(view) => Self::Datatype(view.into()),
-            MessageBody::OldFillValue(value) => Self::OldFillValue(value.into()),
-            MessageBody::FillValue(view) => Self::FillValue(view.into()),
-            MessageBody::Link(view) => Self::Link(view.try_into().ok()?),
-            MessageBody::Layout(view) => Self::Layout(view.try_into().ok()?),
-            MessageBody::GroupInfo(info) => Self::GroupInfo(info),
-            MessageBody::FilterPipeline(view) => Self::FilterPipeline(view.into()),
-            MessageBody::Attribute(view) => Self::Attribute(view.into()),
-            MessageBody::Comment(text) => Self::Comment(text.into()),
-            MessageBody::OldModificationTime(seconds) => Self::OldModificationTime(seconds),
-            MessageBody::ModificationTime(seconds) => Self::ModificationTime(seconds),
-            MessageBody::AttributeInfo(info) => Self::AttributeInfo(info),
-            MessageBody::ReferenceCount(count) => Self::ReferenceCount(count),
+            MessageBodyRef::Dataspace(view) => Self::Dataspace(view.into()),
+            MessageBodyRef::LinkInfo(info) => Self::LinkInfo(info),
+            MessageBodyRef::Datatype(view) => Self::Datatype(view.into()),
+            MessageBodyRef::OldFillValue(value) => Self::OldFillValue(value.into()),
+            MessageBodyRef::FillValue(view) => Self::FillValue(view.into()),
+            MessageBodyRef::Link(view) => Self::Link(view.try_into().ok()?),
+            MessageBodyRef::Layout(view) => Self::Layout(view.try_into().ok()?),
+            MessageBodyRef::GroupInfo(info) => Self::GroupInfo(info),
+            MessageBodyRef::FilterPipeline(view) => Self::FilterPipeline(view.into()),
+            MessageBodyRef::Attribute(view) => Self::Attribute(view.into()),
+            MessageBodyRef::Comment(text) => Self::Comment(text.into()),
+            MessageBodyRef::OldModificationTime(seconds) => Self::OldModificationTime(seconds),
+            MessageBodyRef::ModificationTime(seconds) => Self::ModificationTime(seconds),
+            MessageBodyRef::AttributeInfo(info) => Self::AttributeInfo(info),
+            MessageBodyRef::ReferenceCount(count) => Self::ReferenceCount(count),
             _ => return None,
         })
     }
@@ -161,13 +161,13 @@ impl Message {
             }
         }
         // The rules of the format are written once, in the views.
-        MessageBody::parse(self.kind(), MessageFlags::default(), &writer.bytes, writer.context)
+        MessageBodyRef::parse(self.kind(), MessageFlags::default(), &writer.bytes, writer.context)
             .map_err(FormatError::refused)?;
         Ok(writer.bytes)
     }
 }
 
 /// How a constructor checks its result: by encoding it with the widest fields.
-fn validated<T: Clone>(value: T, message: fn(T) -> Message) -> FormatResult<T> {
+fn validated<T: Clone>(value: T, message: fn(T) -> MessageBody) -> FormatResult<T> {
     message(value.clone()).encode(&FormatContext::default_v3()).map(|_| value)
 }

@@ -151,9 +151,7 @@ impl TryFrom<SelectionRef<'_>> for Selection {
                 PointSelection { rank, coordinates: to_vec(points.coordinates()) }.into()
             }
             Form::Regular(axes) => RegularHyperslab { axes: axes.into_iter().collect() }.into(),
-            Form::Blocks(blocks) => {
-                BlockList { rank, corners: to_vec(blocks.coordinates()) }.into()
-            }
+            Form::Blocks(blocks) => BlockList { rank, corners: to_vec(blocks.corners()) }.into(),
             _ => BlockList::new(rank, corners(view, limited_box_count(view)?)?)?.into(),
         })
     }

@@ -4,12 +4,12 @@
 use h5wire::mapping::MappingBlockRef;
 use h5wire::message::ByteOrder::{Big, Little};
 use h5wire::message::{
-    AllocationTime, Charset, ChunkIndex, DenseStorage, FilterId, MaybeShared, MessageBody,
+    AllocationTime, Charset, ChunkIndex, DenseStorage, FilterId, MaybeShared, MessageBodyRef,
     MessageFlags, MessageKind, ReferenceType, SharedMessage, StorageInfo, StringPadding,
 };
 use h5wire_alloc::message::{
     Attribute, Dataspace, Datatype, FillValue, Filter, FilterPipeline, Layout, Link, LinkTarget,
-    Message, Storage,
+    MessageBody, Storage,
 };
 use h5wire_alloc::{
     CreationOrder, FormatContext, FormatError, LibverBound, Mapping, MappingBlock, ObjectFormat,
@@ -19,14 +19,14 @@ use h5wire_alloc::{
 const CTX: FormatContext = FormatContext::default_v3();
 const NARROW: FormatContext = FormatContext { sizeof_addr: 2, sizeof_size: 2 };
 
-fn round_trip(message: &Message, ctx: FormatContext) -> Result<Message, FormatError> {
+fn round_trip(message: &MessageBody, ctx: FormatContext) -> Result<MessageBody, FormatError> {
     let (bytes, context) = (message.encode(&ctx)?, ctx.try_into()?);
-    let view = MessageBody::parse(message.kind(), MessageFlags::default(), &bytes, context)?;
-    Ok(Message::from_view(view).unwrap())
+    let view = MessageBodyRef::parse(message.kind(), MessageFlags::default(), &bytes, context)?;
+    Ok(MessageBody::from_view(view).unwrap())
 }
 
 /// The versions in which a message encodes, each of which must give it back.
-fn versions(at: impl Fn(u8) -> Message) -> Vec<u8> {
+fn versions(at: impl Fn(u8) -> MessageBody) -> Vec<u8> {
     let holds = |&version: &u8| {
         let message = at(version);
         round_trip(&message, CTX).map(|back| assert_eq!(back, message)).is_ok()
@@ -39,7 +39,7 @@ macro_rules! versions {
         versions(|version| {
             let mut value = $value.clone();
             value.version = version;
-            Message::$kind(value)
+            MessageBody::$kind(value)
         })
     };
 }
@@ -96,10 +96,10 @@ fn a_value_wider_than_its_field_is_an_error() {
     unlimited_by_accident.max_dims = Some(vec![Some(0xffff)]);
     let contiguous = Storage::Contiguous { address: None, size: Some(1 << 16) };
     let narrow = [
-        Message::Dataspace(Dataspace::simple(&[1 << 16]).unwrap()),
-        Message::Dataspace(unlimited_by_accident),
-        Message::Link(Link::new("a", LinkTarget::Hard(0xffff)).unwrap()),
-        Message::Layout(Layout::new(contiguous).unwrap()),
+        MessageBody::Dataspace(Dataspace::simple(&[1 << 16]).unwrap()),
+        MessageBody::Dataspace(unlimited_by_accident),
+        MessageBody::Link(Link::new("a", LinkTarget::Hard(0xffff)).unwrap()),
+        MessageBody::Layout(Layout::new(contiguous).unwrap()),
     ];
     for message in narrow {
         assert_eq!(round_trip(&message, CTX).as_ref(), Ok(&message));
@@ -108,8 +108,8 @@ fn a_value_wider_than_its_field_is_an_error() {
 
     let mut info = StorageInfo::default();
     info.max_creation_index = Some(1 << 16);
-    assert!(Message::LinkInfo(info).encode(&CTX).is_ok());
-    assert!(Message::AttributeInfo(info).encode(&CTX).is_err());
+    assert!(MessageBody::LinkInfo(info).encode(&CTX).is_ok());
+    assert!(MessageBody::AttributeInfo(info).encode(&CTX).is_err());
     assert!(chunked(ChunkIndex::BTree1, &[1 << 32]).is_err());
     assert!(Layout::new(Storage::Compact(vec![0; 1 << 16])).is_err());
     assert!(Link::new("a", LinkTarget::Soft(vec![b'a'; 1 << 16])).is_err());
@@ -122,7 +122,7 @@ fn a_link_equals_its_decoded_copy() {
     {
         let mut link = Link::new(name, target.clone()).unwrap();
         link.creation_index = Some(3);
-        let message = Message::Link(link);
+        let message = MessageBody::Link(link);
         assert_eq!(round_trip(&message, CTX), Ok(message));
     }
 }
@@ -133,7 +133,7 @@ fn constructors_refuse_what_is_not_valid() {
     assert!(chunked(ChunkIndex::BTree1, &[0]).is_err());
     assert!(FilterPipeline::new(vec![Filter::new(FilterId::SHUFFLE, &[]); 33]).is_err());
     assert!(Attribute::new("a", int16(), Dataspace::scalar(), vec![0; 3]).is_err());
-    assert!(Message::Comment(b"a\0b".into()).encode(&CTX).is_err());
+    assert!(MessageBody::Comment(b"a\0b".into()).encode(&CTX).is_err());
     for name in ["", "a\0b"] {
         assert!(Attribute::text(name, "text").is_err(), "{name:?}");
     }
@@ -192,7 +192,7 @@ fn datatypes_convert_between_versions_and_back() {
 
 #[test]
 fn times_as_text_cover_the_years_0_to_9999() {
-    let text = |seconds| Message::OldModificationTime(seconds).encode(&CTX);
+    let text = |seconds| MessageBody::OldModificationTime(seconds).encode(&CTX);
     assert_eq!(text(951_868_799).unwrap(), b"20000229235959\0\0");
     assert_eq!(text(-62_167_219_200).unwrap(), b"00000101000000\0\0");
     assert_eq!(text(253_402_300_799).unwrap(), b"99991231235959\0\0");
@@ -200,7 +200,7 @@ fn times_as_text_cover_the_years_0_to_9999() {
         assert!(text(seconds).is_err(), "{seconds}");
     }
     for message in
-        (-5_000_000_000..5_000_000_000).step_by(9_999_991).map(Message::OldModificationTime)
+        (-5_000_000_000..5_000_000_000).step_by(9_999_991).map(MessageBody::OldModificationTime)
     {
         assert_eq!(round_trip(&message, CTX), Ok(message));
     }
@@ -230,7 +230,7 @@ fn adding_an_attribute_keeps_the_attribute_info_in_step() {
 
     let mut dense = StorageInfo::default();
     dense.dense = Some(DenseStorage { heap: 100, name_index: 200, order_index: None });
-    header.messages[0].data = Message::AttributeInfo(dense).encode(&CTX).unwrap();
+    header.messages[0].data = MessageBody::AttributeInfo(dense).encode(&CTX).unwrap();
     assert!(add(&mut header, "c", ObjectFormat::Modern).is_err());
     old.add_message(0x10, 0, vec![8; 16]);
     assert!(add(&mut old, "c", ObjectFormat::Legacy).is_err());

@@ -86,7 +86,7 @@ fn judge_cost(ledger: &mut Ledger, load: u64, file_size: u64, Options { policy, 
     let place = Place::at(0, Structure::Superblock);
     if let Some(most) = policy.passed_size(load) {
         ledger.add(
-            rule::DECLARED_SIZE_LIMIT,
+            rule::LOAD_SIZE_LIMIT,
             place,
             &format_args!("expected at most {most} bytes to load, and found {load}"),
         );
@@ -196,7 +196,7 @@ impl<'a> Checker<'_, 'a> {
                 self.ledger.objects.reach_unnamed(address)
             }
             Err(halt @ Error::Device(_)) => return Err(halt),
-            Err(Error::Format(limit)) if limit.reason() == Reason::HeaderChunks => {
+            Err(Error::Format(limit)) if limit.reason() == Reason::HeaderTooTangled => {
                 self.ledger.fault(limit)
             }
             _ => {

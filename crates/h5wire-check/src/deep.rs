@@ -30,7 +30,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn chunks(&mut self, dataset: &Dataset<'a, Meter<'a>>, parts: &[Part]) -> Step {
-        let (size, most) = (dataset.chunk_size().unwrap_or(0), self.options.policy.max_chunk_bytes);
+        let (size, most) =
+            (dataset.chunk_size().unwrap_or(0), self.options.policy.max_data_chunk_bytes);
         let mut filters = Vec::new();
         for filter in dataset.filters() {
             filters.push(filter?.id());
@@ -74,13 +75,13 @@ impl<'a> Checker<'_, 'a> {
             if size > most {
                 let message =
                     format_args!("expected data chunks of at most {most} bytes, and found {size}");
-                self.add(rule::CHUNK_LIMIT, place(chunk), message);
+                self.add(rule::DATA_CHUNK_LIMIT, place(chunk), message);
                 break;
             }
             let mut decode = || {
                 // No memory is set aside for a size that the stored bytes cannot reach.
                 if reach < size {
-                    return Err(fault(Reason::ChunkSize, stored).into());
+                    return Err(fault(Reason::DataChunkSize, stored).into());
                 }
                 self.meter.charge(work)?;
                 let scratch = match &mut scratch {

@@ -5,7 +5,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use h5wire::message::{
-    AttributeRef, DatatypeRef, MaybeShared, MessageBody, MessageFlags, MessageKind, SharedMessage,
+    AttributeRef, DatatypeRef, MaybeShared, MessageBodyRef, MessageFlags, MessageKind,
+    SharedMessage,
 };
 use h5wire::{Error, Reason, Structure};
 use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
@@ -34,7 +35,7 @@ impl<'a> Checker<'_, 'a> {
         self.attempt(|checker| checker.survey().shared_messages())?;
         let message = extension.message(MessageKind::FILE_SPACE_INFO)?;
         let Some(message) = message.filter(|message| !is_stale(message)) else { return Ok(()) };
-        if let MessageBody::FileSpaceInfo(info) = message.load(&mut bytes(message.body())?)? {
+        if let MessageBodyRef::FileSpaceInfo(info) = message.load(&mut bytes(message.body())?)? {
             for manager in (0..info.manager_slots()).filter_map(|slot| info.manager(slot)) {
                 self.attempt(|checker| checker.survey().file_free_space(manager))?;
             }
@@ -90,7 +91,7 @@ impl<'a> Checker<'_, 'a> {
     ) -> Step {
         let message = stored.resolve()?;
         if stored.body().offset() != message.body().offset()
-            && let MessageBody::Shared(pointer) = stored.load(&mut bytes(stored.body())?)?
+            && let MessageBodyRef::Shared(pointer) = stored.load(&mut bytes(stored.body())?)?
             && self.note_committed(stored.kind(), pointer)
         {
             return Ok(());
@@ -98,17 +99,17 @@ impl<'a> Checker<'_, 'a> {
         let (body, context) =
             (bytes(message.body())?, self.file.context().at(message.body().offset()));
         let (name, structure) =
-            match MessageBody::parse(message.kind(), message.flags(), &body, context)? {
-                MessageBody::Datatype(datatype) => {
+            match MessageBodyRef::parse(message.kind(), message.flags(), &body, context)? {
+                MessageBodyRef::Datatype(datatype) => {
                     return self.datatype(object, datatype, message.body(), false);
                 }
-                MessageBody::Link(link) => (link.name(), Structure::Link),
-                MessageBody::Attribute(attribute) => (attribute.name(), Structure::Attribute),
-                MessageBody::ReferenceCount(count) => {
+                MessageBodyRef::Link(link) => (link.name(), Structure::Link),
+                MessageBodyRef::Attribute(attribute) => (attribute.name(), Structure::Attribute),
+                MessageBodyRef::ReferenceCount(count) => {
                     *link_count = count;
                     return Ok(());
                 }
-                MessageBody::Unknown(_) => {
+                MessageBodyRef::Unknown(_) => {
                     let message = format_args!(
                         "expected a known type of message, and found {}, which readers skip",
                         stored.kind().0

@@ -41,7 +41,7 @@ pub(crate) fn messages_agree<'a>(object: &Object<'a>, dataset: &Dataset<'a, Mete
             // libhdf5 would read those files, and other readers the storage that the layout names.
             MessageKind::EXTERNAL_FILES => {
                 let (structure, kind) = (Structure::ExternalFiles, message.kind().0.into());
-                ensure(is_external, structure, message.body(), Reason::MessageKind, kind)?;
+                ensure(is_external, structure, message.body(), Reason::MisplacedMessage, kind)?;
             }
             _ => {}
         }
@@ -81,7 +81,7 @@ fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> St
             ensure(is_sound, Reason::FieldWidth, width.into())?;
             // It reads no narrower maximum as unlimited, and so cannot open what it wrote.
             let needs_unlimited = matches!(chunked.index(), ChunkIndex::ExtensibleArray(_));
-            ensure(!needs_unlimited || context.length_size() == 8, Reason::ChunkShape, 0)
+            ensure(!needs_unlimited || context.length_size() == 8, Reason::DataChunkShape, 0)
         }
         _ => Ok(()),
     }
@@ -89,7 +89,7 @@ fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> St
 
 /// libhdf5's own filters refuse every chunk if their parameters are wrong.
 pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>) -> Step {
-    let first = filter.value(0)?.unwrap_or(0);
+    let first = filter.parameter(0)?.unwrap_or(0);
     let (count, is_allowed) = match filter.id() {
         FilterId::DEFLATE => (1, first <= MAX_DEFLATE_LEVEL),
         FilterId::SHUFFLE => (1, first > 0),
@@ -99,7 +99,7 @@ pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>) -> Step {
         _ => return Ok(()),
     };
     let mut present = 0;
-    while filter.value(present)?.is_some() {
+    while filter.parameter(present)?.is_some() {
         present = present.wrapping_add(1);
     }
     let found = if is_allowed { present as u64 } else { first.into() };

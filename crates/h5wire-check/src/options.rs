@@ -28,7 +28,7 @@ pub struct Policy {
     /// Accept filters and link classes that are not part of libhdf5.
     pub allow_plugins: bool,
     /// The most [`load_bytes`](crate::Inventory::load_bytes).
-    pub max_declared_bytes: Option<u64>,
+    pub max_load_bytes: Option<u64>,
     /// The most `load_bytes` for each byte of the file.
     pub max_expansion_ratio: Option<u64>,
     /// The ratio is not held against a file whose `load_bytes` are no more than this.
@@ -36,7 +36,7 @@ pub struct Policy {
     /// The most objects. The check stops there.
     pub max_objects: Option<u64>,
     /// The largest decoded data chunk that a deep check makes room for.
-    pub max_chunk_bytes: u64,
+    pub max_data_chunk_bytes: u64,
     /// The most work, counted in bytes read. The check stops there. `None` allows
     /// [`WORK_PER_BYTE`](crate::limits::WORK_PER_BYTE) for each byte of the file.
     pub max_work: Option<u64>,
@@ -47,11 +47,11 @@ impl Policy {
     pub const INTEGRITY: Self = Self {
         allow_external: true,
         allow_plugins: true,
-        max_declared_bytes: None,
+        max_load_bytes: None,
         max_expansion_ratio: None,
         expansion_floor: 0,
         max_objects: None,
-        max_chunk_bytes: 1 << 30,
+        max_data_chunk_bytes: 1 << 30,
         max_work: None,
     };
 
@@ -61,17 +61,17 @@ impl Policy {
     pub const UNTRUSTED: Self = Self {
         allow_external: false,
         allow_plugins: false,
-        max_declared_bytes: Some(16 << 30),
+        max_load_bytes: Some(16 << 30),
         max_expansion_ratio: Some(500),
         expansion_floor: 64 << 20,
         max_objects: Some(1_000_000),
-        max_chunk_bytes: 256 << 20,
+        max_data_chunk_bytes: 256 << 20,
         ..Self::INTEGRITY
     };
 
     /// The limit on size, if `load` bytes pass it.
     pub(crate) fn passed_size(&self, load: u64) -> Option<u64> {
-        self.max_declared_bytes.filter(|&most| load > most)
+        self.max_load_bytes.filter(|&most| load > most)
     }
 
     /// The limit on expansion, if `load` bytes pass it.

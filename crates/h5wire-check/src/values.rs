@@ -220,7 +220,8 @@ impl<'a> Checker<'_, 'a> {
         let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
         let object =
             collection.and_then(|heap| heap.objects.get(*heap.by_index.get(&id.index.into())?));
-        let missing = Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index);
+        let missing =
+            Error::new(Structure::GlobalHeap, Reason::HeapId, holder.offset()).with(id.index);
         Ok(*object.ok_or(collection.and_then(|heap| heap.fault).unwrap_or(missing))?)
     }
 }

@@ -71,7 +71,7 @@ struct Limits {
     deny_plugins: bool,
     /// The most bytes that it may take to load all datasets
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
-    max_declared_bytes: Option<Limit>,
+    max_load_bytes: Option<Limit>,
     /// The most bytes to load for each byte of the file
     #[arg(long, value_name = "N", value_parser = count_limit)]
     max_expansion_ratio: Option<Limit>,
@@ -83,7 +83,7 @@ struct Limits {
     max_objects: Option<Limit>,
     /// The largest decoded data chunk that --deep makes room for
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
-    max_chunk_bytes: Option<Limit>,
+    max_data_chunk_bytes: Option<Limit>,
     /// The most work, counted in bytes read
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
     max_work: Option<Limit>,
@@ -102,13 +102,14 @@ impl Limits {
         let lifted = |limit: Limit| limit.unwrap_or(u64::MAX);
         policy.allow_external = self.allow_external || policy.allow_external && !self.deny_external;
         policy.allow_plugins = self.allow_plugins || policy.allow_plugins && !self.deny_plugins;
-        policy.max_declared_bytes = self.max_declared_bytes.unwrap_or(policy.max_declared_bytes);
+        policy.max_load_bytes = self.max_load_bytes.unwrap_or(policy.max_load_bytes);
         policy.max_expansion_ratio = self.max_expansion_ratio.unwrap_or(policy.max_expansion_ratio);
         // A ratio that was asked for must not be voided by a floor that was not.
         let floor = self.expansion_floor.or(self.max_expansion_ratio.map(|_| 0));
         policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
         policy.max_objects = self.max_objects.unwrap_or(policy.max_objects);
-        policy.max_chunk_bytes = self.max_chunk_bytes.map_or(policy.max_chunk_bytes, lifted);
+        policy.max_data_chunk_bytes =
+            self.max_data_chunk_bytes.map_or(policy.max_data_chunk_bytes, lifted);
         policy.max_work = self.max_work.map(lifted).or(policy.max_work);
         policy
     }

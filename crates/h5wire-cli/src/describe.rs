@@ -53,7 +53,7 @@ pub fn filters(pipeline: FilterPipelineRef<'_>) -> Value {
             "id": filter.id().0,
             "name": text(filter.id().name().map_or(filter.name(), str::as_bytes)),
             "optional": filter.is_optional(),
-            "parameters": list(filter.values()),
+            "parameters": list(filter.parameters()),
         })
     }))
 }

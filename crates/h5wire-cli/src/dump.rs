@@ -5,7 +5,7 @@ mod dataset;
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use h5wire::message::{DataspaceRef, LinkTargetRef, MessageBody, MessageKind};
+use h5wire::message::{DataspaceRef, LinkTargetRef, MessageBodyRef, MessageKind};
 use h5wire_reader::ObjectKind;
 use serde_json::{Value, json};
 
@@ -170,7 +170,7 @@ fn header(document: &mut Document<'_>, object: &Object<'_>) -> Result<()> {
         write!(document.key("header")?, "version {version}, {size} bytes")?;
     }
     if let Some(message) = object.message(MessageKind::COMMENT)?
-        && let body @ MessageBody::Comment(_) =
+        && let body @ MessageBodyRef::Comment(_) =
             message.load(room(&mut Vec::new(), message.body())?)?
     {
         document.fields(describe::message(body))?;

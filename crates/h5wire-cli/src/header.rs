@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use anyhow::Result;
 use h5wire::header::{CreationOrder, HeaderChunkRef, HeaderPrefix, ObjectHeaderRef};
-use h5wire::message::{Continuation, MessageBody, MessageRef};
+use h5wire::message::{Continuation, MessageBodyRef, MessageRef};
 use h5wire::{Context, Error, Reason, Structure};
 use h5wire_reader::{FileSource, Messages, Source};
 use serde_json::{Value, json};
@@ -129,10 +129,10 @@ impl Header<'_> {
         let title = format_args!("{name} ({:#04x}) at byte {offset}, {notes}", kind.0);
         document.record(Some(title), headline, |document| {
             let body = message.parse()?;
-            if let MessageBody::Continuation(next) = body {
+            if let MessageBodyRef::Continuation(next) = body {
                 self.pending.push_back(next);
             }
-            let twin = twin.filter(|_| matches!(body, MessageBody::Shared(_)));
+            let twin = twin.filter(|_| matches!(body, MessageBodyRef::Shared(_)));
             let resolved = twin.map(|twin| {
                 let real = twin?.resolve()?;
                 anyhow::Ok(describe::message(real.load(room(&mut Vec::new(), real.body())?)?))

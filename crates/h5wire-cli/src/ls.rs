@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write;
 
 use anyhow::Result;
-use h5wire::message::{DataspaceKind, DataspaceRef, FilterRef, MessageBody, MessageKind};
+use h5wire::message::{DataspaceKind, DataspaceRef, FilterRef, MessageBodyRef, MessageKind};
 use h5wire_reader::ObjectKind;
 
 use crate::console::Console;
@@ -103,7 +103,7 @@ impl<'a> Listing<'a> {
         }
         self.datatype(object)?;
         if let Some(message) = object.message(MessageKind::FILTER_PIPELINE)?
-            && let MessageBody::FilterPipeline(pipeline) =
+            && let MessageBodyRef::FilterPipeline(pipeline) =
                 message.load(room(&mut self.buf, message.body())?)?
         {
             let names: Vec<String> = pipeline.filters().map(filter_text).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use h5wire::header::ObjectHeaderRef;
-use h5wire::message::{MessageBody, MessageFlags, MessageKind, StorageRef};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind, StorageRef};
 use h5wire::selection::{Form, SelectionRef};
 use h5wire::{Context, Structure, lookup3};
 use h5wire_alloc::Selection;
@@ -150,7 +150,7 @@ fn messages_of_many_kinds_parse() -> Result<()> {
     let mut kinds = BTreeSet::new();
     for sample in samples(600) {
         let ValidMessage { kind, bytes, widths, .. } = sample?;
-        MessageBody::parse(kind, MessageFlags::default(), &bytes, widths.try_into()?)?;
+        MessageBodyRef::parse(kind, MessageFlags::default(), &bytes, widths.try_into()?)?;
         kinds.extend(MessageKind::name(kind));
     }
     assert!(kinds.len() >= 13, "{kinds:?}");

@@ -9,9 +9,9 @@ pub(crate) mod index;
 pub(crate) mod list;
 pub(crate) mod records;
 
-pub use finder::ChunkFinder;
+pub use finder::DataChunkFinder;
 use h5wire::{Reason, Structure};
-pub use list::Chunks;
+pub use list::DataChunks;
 use records::Entry;
 
 use crate::error::Checks;
@@ -75,13 +75,13 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// }
     /// # Ok::<(), h5wire_reader::Error>(())
     /// ```
-    pub fn chunks(&self) -> Result<Chunks<'_, 'a, S>, S> {
-        Chunks::new(self)
+    pub fn chunks(&self) -> Result<DataChunks<'_, 'a, S>, S> {
+        DataChunks::new(self)
     }
 
     /// Finds data chunks by their coordinates.
-    pub fn chunk_finder(&self) -> Result<ChunkFinder<'_, 'a, S>, S> {
-        ChunkFinder::new(self)
+    pub fn chunk_finder(&self) -> Result<DataChunkFinder<'_, 'a, S>, S> {
+        DataChunkFinder::new(self)
     }
 
     /// The chunk of an index entry. `start` gives the coordinates of its first element.
@@ -102,7 +102,7 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
             true => entry.size > 0,
             false => entry.size == grid.chunk_size,
         };
-        span.ensure(is_sized, Reason::ChunkSize, entry.size)?;
+        span.ensure(is_sized, Reason::DataChunkSize, entry.size)?;
         Ok(DataChunk { span, filter_mask: entry.filter_mask, is_unfiltered_edge })
     }
 }

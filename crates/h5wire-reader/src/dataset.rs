@@ -7,7 +7,7 @@ pub use external::{ExternalFile, ExternalFiles};
 use h5wire::internal::{FillHead, checked};
 use h5wire::message::{DatatypeClass, FillTime, LayoutRef, MessageKind, StorageRef};
 use h5wire::{GlobalHeapId, Reason, Structure};
-pub use pipeline::{Filter, Pipeline};
+pub use pipeline::{Filter, Filters};
 
 use crate::chunks::grid::Grid;
 use crate::{Dataspace, Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
@@ -197,7 +197,7 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     }
 
     /// The filters of the data chunks, in the order that a writer applies them.
-    pub fn filters(&self) -> Pipeline<'a, S> {
+    pub fn filters(&self) -> Filters<'a, S> {
         self.pipeline.list(self.file.context())
     }
 

@@ -45,7 +45,8 @@ pub trait Codec {
 pub enum CodecError {
     /// The input is not valid. The read fails with [`Reason::FilterData`].
     InvalidData,
-    /// The input decodes to more than the output holds. The read fails with [`Reason::ChunkSize`].
+    /// The input decodes to more than the output holds. The read fails with
+    /// [`Reason::DataChunkSize`].
     OutputTooSmall,
     /// The parameters ask for what the codec lacks. The read fails with [`Reason::MissingFilter`].
     Unsupported,
@@ -55,7 +56,7 @@ impl CodecError {
     fn reason(self) -> Reason {
         match self {
             Self::InvalidData => Reason::FilterData,
-            Self::OutputTooSmall => Reason::ChunkSize,
+            Self::OutputTooSmall => Reason::DataChunkSize,
             Self::Unsupported => Reason::MissingFilter,
         }
     }

@@ -64,8 +64,8 @@ mod span;
 pub mod survey;
 
 pub use attribute::{Attribute, Attributes, Numbers, References, Strings};
-pub use chunks::{ChunkFinder, Chunks, DataChunk};
-pub use dataset::{Dataset, ExternalFile, ExternalFiles, Filter, Pipeline, Storage};
+pub use chunks::{DataChunk, DataChunkFinder, DataChunks};
+pub use dataset::{Dataset, ExternalFile, ExternalFiles, Filter, Filters, Storage};
 pub use error::{Error, Result};
 pub use file::File;
 #[cfg(feature = "inflate")]

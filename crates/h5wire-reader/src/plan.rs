@@ -21,7 +21,7 @@ use h5wire::selection::SelectionRef;
 pub(crate) use strips::{Strip, Strips};
 
 use crate::listing::{Progress, listing};
-use crate::{ChunkFinder, DataChunk, Dataset, Result, Source, Span, Storage};
+use crate::{DataChunk, DataChunkFinder, Dataset, Result, Source, Span, Storage};
 
 /// Where some of a selection's elements come from. [`Plan::transfers`] says which.
 #[non_exhaustive]
@@ -142,7 +142,7 @@ impl fmt::Debug for Transfers<'_> {
 /// Finds the piece of each cell. Storage that is not chunked is a single cell.
 pub(crate) struct Pieces<'d, 'a, S: ?Sized> {
     pub(crate) dataset: &'d Dataset<'a, S>,
-    finder: Option<ChunkFinder<'d, 'a, S>>,
+    finder: Option<DataChunkFinder<'d, 'a, S>>,
 }
 
 impl<'d, 'a, S: Source + ?Sized> Pieces<'d, 'a, S> {
@@ -169,7 +169,7 @@ impl<'d, 'a, S: Source + ?Sized> Pieces<'d, 'a, S> {
         if chunk.skipped_filters().trailing_ones() < filters.into() {
             return Ok(Piece::Filtered(chunk));
         }
-        span.ensure(span.len() == self.dataset.grid.chunk_size, Reason::ChunkSize, span.len())?;
+        span.ensure(span.len() == self.dataset.grid.chunk_size, Reason::DataChunkSize, span.len())?;
         Ok(Piece::Plain(span))
     }
 }

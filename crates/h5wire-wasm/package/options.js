@@ -73,11 +73,11 @@ export function checkArguments(options) {
     take("byteMap", flag) ?? false,
     take("allowExternal", flag),
     take("allowPlugins", flag),
-    take("maxDeclaredBytes", limit),
+    take("maxLoadBytes", limit),
     take("maxExpansionRatio", limit),
     take("expansionFloor", limit),
     take("maxObjects", limit),
-    take("maxChunkBytes", limit),
+    take("maxDataChunkBytes", limit),
     take("maxWork", limit),
   ]);
 }

@@ -30,7 +30,7 @@ export interface CheckOptions {
   /** Accept filters and link classes that are not part of libhdf5. */
   allowPlugins?: boolean;
   /** The most `load_bytes`. */
-  maxDeclaredBytes?: Limit;
+  maxLoadBytes?: Limit;
   /** The most `load_bytes` for each byte of the file. */
   maxExpansionRatio?: Limit;
   /** The ratio is not held against `load_bytes` up to this. It is 0 if only the ratio is given. */
@@ -38,7 +38,7 @@ export interface CheckOptions {
   /** The most objects. The check stops there. */
   maxObjects?: Limit;
   /** The largest decoded data chunk that a deep check makes room for. */
-  maxChunkBytes?: Limit;
+  maxDataChunkBytes?: Limit;
   /** The most work, counted in bytes read. The check stops there. */
   maxWork?: Limit;
 }

@@ -72,23 +72,23 @@ pub fn check(
     byte_map: bool,
     allow_external: Option<bool>,
     allow_plugins: Option<bool>,
-    max_declared_bytes: Option<u64>,
+    max_load_bytes: Option<u64>,
     max_expansion_ratio: Option<u64>,
     expansion_floor: Option<u64>,
     max_objects: Option<u64>,
-    max_chunk_bytes: Option<u64>,
+    max_data_chunk_bytes: Option<u64>,
     max_work: Option<u64>,
 ) -> Option<String> {
     let mut policy = if is_untrusted { Policy::UNTRUSTED } else { Policy::INTEGRITY };
     policy.allow_external = allow_external.unwrap_or(policy.allow_external);
     policy.allow_plugins = allow_plugins.unwrap_or(policy.allow_plugins);
-    policy.max_declared_bytes = max_declared_bytes.or(policy.max_declared_bytes);
+    policy.max_load_bytes = max_load_bytes.or(policy.max_load_bytes);
     policy.max_expansion_ratio = max_expansion_ratio.or(policy.max_expansion_ratio);
     // As in the program, a ratio that was asked for is not voided by a floor that was not.
     let floor = expansion_floor.or(max_expansion_ratio.map(|_| 0));
     policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
     policy.max_objects = max_objects.or(policy.max_objects);
-    policy.max_chunk_bytes = max_chunk_bytes.unwrap_or(policy.max_chunk_bytes);
+    policy.max_data_chunk_bytes = max_data_chunk_bytes.unwrap_or(policy.max_data_chunk_bytes);
     policy.max_work = max_work.or(policy.max_work);
     let mut options = Options::new(policy);
     (options.deep, options.byte_map) = (deep, byte_map);

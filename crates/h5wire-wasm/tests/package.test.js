@@ -153,11 +153,11 @@ test("each option does its job", () => {
     ],
     [
       example,
-      "chunk-limit",
-      { deep: true, maxChunkBytes: 399 },
-      { deep: true, maxChunkBytes: 400 },
+      "data-chunk-limit",
+      { deep: true, maxDataChunkBytes: 399 },
+      { deep: true, maxDataChunkBytes: 400 },
     ],
-    [vast, "declared-size-limit", { policy }, { policy, maxDeclaredBytes: Infinity }],
+    [vast, "load-size-limit", { policy }, { policy, maxLoadBytes: Infinity }],
   ]) {
     assert(codes(check(input, refusing)).includes(code), code);
     assert(!codes(check(input, accepting)).includes(code), code);

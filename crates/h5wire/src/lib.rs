@@ -17,7 +17,7 @@
 //!
 //! ```
 //! use h5wire::header::ObjectHeaderRef;
-//! use h5wire::message::MessageBody;
+//! use h5wire::message::MessageBodyRef;
 //! use h5wire::{Context, Superblock};
 //!
 //! # let file: &[u8] = include_bytes!("../../../fixtures/example.h5");
@@ -32,7 +32,7 @@
 //! let mut names = Vec::new();
 //! for chunk in header.chunks(file.len() as u64, |next| from(next.address)) {
 //!     for message in chunk?.messages() {
-//!         if let MessageBody::Attribute(attribute) = message.parse()? {
+//!         if let MessageBodyRef::Attribute(attribute) = message.parse()? {
 //!             names.push(attribute.name());
 //!         }
 //!     }

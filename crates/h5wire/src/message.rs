@@ -20,7 +20,7 @@ pub(crate) mod symbol_table;
 mod time;
 
 pub use attribute::AttributeRef;
-pub use body::{MessageBody, MessageRef};
+pub use body::{MessageBodyRef, MessageRef};
 pub use dataspace::{DataspaceKind, DataspaceRef, MaxDims};
 pub use datatype::{
     ArrayRef, ByteOrder, Charset, DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef,

@@ -32,7 +32,8 @@ pub(crate) fn accepts(file: &[u8]) -> bool {
 fn report(file: &[u8], deep: bool) -> Report {
     let mut options = Options::default();
     (options.deep, options.byte_map) = (deep, true);
-    (options.policy.max_work, options.policy.max_chunk_bytes) = (Some(MAX_WORK), MAX_CHUNK_BYTES);
+    (options.policy.max_work, options.policy.max_data_chunk_bytes) =
+        (Some(MAX_WORK), MAX_CHUNK_BYTES);
     let report = check(file, &options).unwrap();
     assert_eq!(report.valid, report.verdict == Verdict::Valid);
     assert!(report.valid || !report.findings.is_empty());

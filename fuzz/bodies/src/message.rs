@@ -5,9 +5,9 @@ use std::hint::black_box;
 
 use h5wire::Context;
 use h5wire::mapping::MappingBlockRef;
-use h5wire::message::{MessageBody, MessageFlags, MessageKind, ReferenceType, SharedMessage};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind, ReferenceType, SharedMessage};
 use h5wire::reference::Reference;
-use h5wire_alloc::message::{Datatype, LinkTarget, Message};
+use h5wire_alloc::message::{Datatype, LinkTarget, MessageBody};
 use h5wire_alloc::{LibverBound, MappingBlock, Superblock};
 
 const SUPERBLOCK: u8 = 0x20;
@@ -28,27 +28,27 @@ pub fn run(input: &[u8]) {
 
 fn message(kind: MessageKind, body: &[u8], context: Context) {
     let parse = |body: &[u8]| {
-        let view = MessageBody::parse(kind, MessageFlags::default(), body, context).ok()?;
+        let view = MessageBodyRef::parse(kind, MessageFlags::default(), body, context).ok()?;
         match view {
-            MessageBody::Datatype(datatype) => drop(black_box(datatype.walk().count())),
-            MessageBody::ExternalFiles(list) => drop(black_box(list.files().count())),
-            MessageBody::FileSpaceInfo(info) => {
+            MessageBodyRef::Datatype(datatype) => drop(black_box(datatype.walk().count())),
+            MessageBodyRef::ExternalFiles(list) => drop(black_box(list.files().count())),
+            MessageBodyRef::FileSpaceInfo(info) => {
                 black_box((0..=info.manager_slots()).filter_map(|slot| info.manager(slot)).count());
             }
             _ => {}
         }
-        Message::from_view(view)
+        MessageBody::from_view(view)
     };
     let Some(message) = parse(body) else { return };
     let bytes = match (message.encode(&context.into()), &message) {
         // Out-of-range fields carry over, which can leave the years that the text holds.
-        (Err(_), Message::OldModificationTime(_)) => return,
+        (Err(_), MessageBody::OldModificationTime(_)) => return,
         // A path that starts with a NUL reads as empty, which no writer may store.
-        (Err(_), Message::Link(link)) if link.target == LinkTarget::Soft(Vec::new()) => return,
+        (Err(_), MessageBody::Link(link)) if link.target == LinkTarget::Soft(Vec::new()) => return,
         (encoded, _) => encoded.unwrap(),
     };
     assert_eq!(parse(&bytes).as_ref(), Some(&message));
-    if let Message::Datatype(datatype) = message {
+    if let MessageBody::Datatype(datatype) = message {
         conversions(&datatype);
     }
 }

@@ -82,7 +82,7 @@ fn dataset<'a, S: Fallible + ?Sized>(tour: &mut Tour<'a, S>, object: Object<'a, 
     tour.note((dataset.fill_value(), dataset.element_count(), dataset.chunk_shape()));
     let mut filters = dataset.filters();
     for filter in tour.list(|| filters.try_next()) {
-        tour.show(|| Ok((filter.name()?, filter.value(0)?)));
+        tour.show(|| Ok((filter.name()?, filter.parameter(0)?)));
     }
     match dataset.storage() {
         Storage::Chunked => data_chunks(tour, &dataset),

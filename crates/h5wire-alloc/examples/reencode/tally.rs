@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context as _, Result, ensure};
 use h5wire::internal::LinkHead;
 use h5wire::mapping::MappingBlockRef;
-use h5wire::message::{LinkRef, MessageBody, MessageFlags, MessageKind};
+use h5wire::message::{LinkRef, MessageBodyRef, MessageFlags, MessageKind};
 use h5wire::{Context, Reason};
-use h5wire_alloc::message::{Message, Storage};
+use h5wire_alloc::message::{MessageBody, Storage};
 use h5wire_alloc::{MappingBlock, Superblock};
 use h5wire_reader::{File, Link, LinkTarget, Object, ObjectKind};
 
@@ -85,18 +85,18 @@ impl Tally {
 
     fn message(&mut self, file: File<'_>, kind: MessageKind, stored: &[u8]) -> Result<()> {
         let (context, ctx) = (file.context(), file.context().into());
-        let view = MessageBody::parse(kind, MessageFlags::default(), stored, context)?;
-        let Some(message) = Message::from_view(view) else { return Ok(()) };
+        let view = MessageBodyRef::parse(kind, MessageFlags::default(), stored, context)?;
+        let Some(message) = MessageBody::from_view(view) else { return Ok(()) };
         let excuse =
             if kind == MessageKind::ATTRIBUTE { compare::padded_parts } else { compare::none };
         self.compare(&kind.to_string(), stored, &message.encode(&ctx)?, excuse)?;
         match message {
             // A datatype is kept as its bytes, so it is the conversion that takes it apart.
-            Message::Datatype(datatype) => {
+            MessageBody::Datatype(datatype) => {
                 let rebuilt = datatype.with_version(datatype.version())?;
                 self.compare("datatype, rebuilt", stored, rebuilt.bytes(), compare::permutations)
             }
-            Message::Layout(layout) => {
+            MessageBody::Layout(layout) => {
                 let Storage::Virtual(Some(id)) = layout.storage else { return Ok(()) };
                 let stored = file.heap_object(id)?.bytes();
                 let block = MappingBlock::try_from(MappingBlockRef::parse(stored, context)?)?;

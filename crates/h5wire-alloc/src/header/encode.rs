@@ -35,7 +35,7 @@ impl ObjectHeader {
     /// Encodes the header in either version, with every message in header chunk 0.
     ///
     /// Only version 1 stores `nlink`. In version 2, an object with several hard links needs a
-    /// [reference count message](crate::message::Message::ReferenceCount).
+    /// [reference count message](crate::message::MessageBody::ReferenceCount).
     ///
     /// # Errors
     ///

@@ -7,7 +7,7 @@ use h5wire::internal::codes::attribute::{SHARED_DATASPACE, SHARED_DATATYPE};
 use h5wire::internal::codes::pointer::{COMMITTED, IN_HEAP};
 use h5wire::message::{AttributeRef, Charset, MaybeShared, SharedMessage, StringPadding};
 
-use super::{Dataspace, Datatype, Message, validated};
+use super::{Dataspace, Datatype, MessageBody, validated};
 use crate::writer::{Writer, flag, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
@@ -51,7 +51,7 @@ impl Attribute {
         let pointer_versions = [USUAL_POINTER_VERSION; 2];
         let attribute =
             Self { version, name, charset, datatype, dataspace, data, pointer_versions };
-        validated(attribute, Message::Attribute)
+        validated(attribute, MessageBody::Attribute)
     }
 
     /// An attribute that holds one UTF-8 string, of fixed size.

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use h5wire::message::{DataspaceKind, DataspaceRef};
 
-use super::{Message, validated};
+use super::{MessageBody, validated};
 use crate::writer::{Writer, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
@@ -46,7 +46,7 @@ impl Dataspace {
     /// An array of up to 32 dimensions. With none, it is a scalar.
     pub fn simple(dims: &[u64]) -> FormatResult<Self> {
         let kind = if dims.is_empty() { DataspaceKind::Scalar } else { DataspaceKind::Simple };
-        validated(Self { kind, dims: dims.into(), ..Self::scalar() }, Message::Dataspace)
+        validated(Self { kind, dims: dims.into(), ..Self::scalar() }, MessageBody::Dataspace)
     }
 
     /// The number of elements; `None` if it does not fit 64 bits.

@@ -1,9 +1,9 @@
 //! Puts owned messages into a header.
 
 use h5wire::Context;
-use h5wire::message::{MessageBody, MessageFlags, MessageKind, StorageInfo};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind, StorageInfo};
 
-use super::{Attribute, Message};
+use super::{Attribute, MessageBody};
 use crate::{
     FormatContext, FormatError, FormatResult, MAX_MESSAGE_SIZE, ObjectFormat, ObjectHeader,
     ObjectHeaderMessage,
@@ -12,7 +12,7 @@ use crate::{
 impl ObjectHeader {
     /// Encodes `message` and appends it, with no flags. For an attribute,
     /// [`add_attribute`](Self::add_attribute) also keeps the rest of the header in step.
-    pub fn push(&mut self, message: &Message, ctx: &FormatContext) -> FormatResult<()> {
+    pub fn push(&mut self, message: &MessageBody, ctx: &FormatContext) -> FormatResult<()> {
         let (msg_type, data) = (message.kind().0, message.encode(ctx)?);
         self.messages.push(ObjectHeaderMessage { msg_type, data, ..Default::default() });
         Ok(())
@@ -38,7 +38,7 @@ impl ObjectHeader {
     ) -> FormatResult<()> {
         self.check_changeable()?;
         let found = self.attribute_info(&attribute.name, Context::try_from(*ctx)?)?;
-        let data = Message::Attribute(attribute).encode(ctx)?;
+        let data = MessageBody::Attribute(attribute).encode(ctx)?;
         // Version 1 pads a body to 8 bytes.
         let most =
             if format == ObjectFormat::Legacy { MAX_MESSAGE_SIZE & !7 } else { MAX_MESSAGE_SIZE };
@@ -59,7 +59,7 @@ impl ObjectHeader {
             .map_err(FormatError::unsupported)?;
         info.max_creation_index = info.max_creation_index.and_then(|index| index.checked_add(1));
 
-        let info = Message::AttributeInfo(info);
+        let info = MessageBody::AttributeInfo(info);
         match self.messages.iter_mut().find(|message| message.kind() == info.kind()) {
             Some(message) => message.data = info.encode(ctx)?,
             None if format == ObjectFormat::Modern => self.push(&info, ctx)?,
@@ -90,15 +90,15 @@ impl ObjectHeader {
         let mut found = None;
         for message in self.messages.iter().filter(|message| kinds.contains(&message.kind())) {
             match message.parse(context)? {
-                MessageBody::AttributeInfo(info) if info.dense.is_none() => {
+                MessageBodyRef::AttributeInfo(info) if info.dense.is_none() => {
                     found = found.or(Some(info));
                 }
-                MessageBody::Attribute(other) if other.name() != name => {}
-                MessageBody::Attribute(_) => {
+                MessageBodyRef::Attribute(other) if other.name() != name => {}
+                MessageBodyRef::Attribute(_) => {
                     let why = format_args!("an attribute is named \"{}\"", name.escape_ascii());
                     return Err(FormatError::invalid(format_args!("{why} already")));
                 }
-                MessageBody::Continuation(_) => {
+                MessageBodyRef::Continuation(_) => {
                     let why = "the header has more chunks: build it with `from_chunks`";
                     return Err(FormatError::invalid(why));
                 }

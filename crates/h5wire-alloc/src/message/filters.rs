@@ -6,7 +6,7 @@ use h5wire::internal::checked;
 use h5wire::internal::codes::filter::IS_OPTIONAL;
 use h5wire::message::{FilterId, FilterPipelineRef, FilterRef};
 
-use super::{Message, validated};
+use super::{MessageBody, validated};
 use crate::writer::{Writer, known_version};
 use crate::{FormatError, FormatResult};
 
@@ -34,13 +34,13 @@ pub struct Filter {
     /// The name, which can be empty.
     pub name: Vec<u8>,
     /// The filter's parameters.
-    pub values: Vec<u32>,
+    pub parameters: Vec<u32>,
 }
 
 impl FilterPipeline {
     /// A pipeline of up to 32 filters.
     pub fn new(filters: Vec<Filter>) -> FormatResult<Self> {
-        validated(Self { version: 1, filters }, Message::FilterPipeline)
+        validated(Self { version: 1, filters }, MessageBody::FilterPipeline)
     }
 
     pub(super) fn write(&self, out: &mut Writer) -> FormatResult<()> {
@@ -56,9 +56,14 @@ impl FilterPipeline {
 
 impl Filter {
     /// A filter with the name that libhdf5 gives it, if any. All but the checksum are optional.
-    pub fn new(id: FilterId, values: &[u32]) -> Self {
+    pub fn new(id: FilterId, parameters: &[u32]) -> Self {
         let flags = if id == FilterId::FLETCHER32 { 0 } else { IS_OPTIONAL };
-        Self { id, flags, name: id.name().unwrap_or_default().into(), values: values.into() }
+        Self {
+            id,
+            flags,
+            name: id.name().unwrap_or_default().into(),
+            parameters: parameters.into(),
+        }
     }
 
     fn write(&self, out: &mut Writer, is_padded: bool) -> FormatResult<()> {
@@ -73,13 +78,13 @@ impl Filter {
             return Err(FormatError::unsupported(why));
         }
         out.put(&self.flags.to_le_bytes());
-        out.uint(self.values.len(), 2, "the number of a filter's values")?;
+        out.uint(self.parameters.len(), 2, "the number of a filter's parameters")?;
         let pad = |out: &mut Writer| is_padded.then(|| out.align8(0));
         if has_name_field && has_name {
             out.c_string(&self.name)?;
             pad(out);
         }
-        self.values.iter().for_each(|value| out.put(&value.to_le_bytes()));
+        self.parameters.iter().for_each(|value| out.put(&value.to_le_bytes()));
         pad(out);
         Ok(())
     }
@@ -93,7 +98,7 @@ impl From<FilterPipelineRef<'_>> for FilterPipeline {
 
 impl From<FilterRef<'_>> for Filter {
     fn from(view: FilterRef<'_>) -> Self {
-        let values = view.values().iter().flat_map(u32::try_from).collect();
-        Self { id: view.id(), flags: view.flags(), name: view.name().into(), values }
+        let parameters = view.parameters().iter().flat_map(u32::try_from).collect();
+        Self { id: view.id(), flags: view.flags(), name: view.name().into(), parameters }
     }
 }

@@ -7,7 +7,7 @@ use h5wire::internal::codes::layout::{FILTERED_SINGLE_CHUNK, OLD_DIM_WIDTH, UNFI
 use h5wire::internal::width_for;
 use h5wire::message::{ChunkIndex, LayoutRef, StorageRef};
 
-use super::{Message, validated};
+use super::{MessageBody, validated};
 use crate::writer::{Writer, flag, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
@@ -16,10 +16,10 @@ const OLD_RESERVED: usize = 5;
 /// Where a dataset's elements are.
 ///
 /// ```
-/// use h5wire_alloc::message::{Layout, Message, Storage};
+/// use h5wire_alloc::message::{Layout, MessageBody, Storage};
 ///
 /// let storage = Storage::Contiguous { address: Some(1 << 20), size: Some(4800) };
-/// let layout = Message::Layout(Layout::new(storage)?);
+/// let layout = MessageBody::Layout(Layout::new(storage)?);
 /// let mut ctx = h5wire_alloc::FormatContext::default_v3();
 /// assert_eq!(layout.encode(&ctx)?.len(), 18);
 ///
@@ -78,7 +78,7 @@ impl Layout {
         let version = storage.first_version().max(3);
         validated(
             Self { version, storage, stored_dims: Vec::new(), stored_width: 1 },
-            Message::Layout,
+            MessageBody::Layout,
         )
     }
 

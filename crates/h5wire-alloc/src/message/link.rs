@@ -8,17 +8,17 @@ use h5wire::internal::codes::link::{
 use h5wire::internal::{checked, width_for};
 use h5wire::message::{Charset, LinkRef, LinkTargetRef};
 
-use super::{Message, validated};
+use super::{MessageBody, validated};
 use crate::writer::{Writer, flag, without_nul};
 use crate::{FormatError, FormatResult};
 
 /// One link of a group.
 ///
 /// ```
-/// use h5wire_alloc::message::{Link, LinkTarget, Message};
+/// use h5wire_alloc::message::{Link, LinkTarget, MessageBody};
 ///
 /// let link = Link::new("latest", LinkTarget::Soft(b"/run/7".to_vec()))?;
-/// let body = Message::Link(link).encode(&h5wire_alloc::FormatContext::default_v3())?;
+/// let body = MessageBody::Link(link).encode(&h5wire_alloc::FormatContext::default_v3())?;
 /// assert!(body.ends_with(b"latest\x06\0/run/7"));
 /// # Ok::<(), h5wire_alloc::FormatError>(())
 /// ```
@@ -70,7 +70,7 @@ impl Link {
         }
         let charset = if name.is_ascii() { Charset::ASCII } else { Charset::UTF8 };
         let link = Self { name, charset, creation_index: None, target, spare_flags: 0 };
-        validated(link, Message::Link)
+        validated(link, MessageBody::Link)
     }
 
     fn needed_flags(&self) -> u8 {

@@ -72,6 +72,6 @@ fn the_untrusted_policy_refuses_a_small_file_that_declares_much() {
     };
     assert_eq!(refusals(&with_rows(2)), [""; 0]);
     assert_eq!(refusals(&with_rows(3)), ["expansion-limit"]);
-    assert_eq!(refusals(&with_rows(4)), ["declared-size-limit", "expansion-limit"]);
+    assert_eq!(refusals(&with_rows(4)), ["load-size-limit", "expansion-limit"]);
     assert!(with_rows(4).check(&Options::default()).valid);
 }

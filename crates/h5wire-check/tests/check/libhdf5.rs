@@ -143,7 +143,7 @@ fn layouts() {
             of("chunks_layout_v5").message("fixed_array_filtered", Kind::FILL_VALUE, 2, 0),
         ),
         ("missing-message", of("virtual_v0").field(ObjectHeader, 1, 8, 0)),
-        ("bad-chunk-shape", growing_with_narrow_lengths()),
+        ("bad-data-chunk-shape", growing_with_narrow_lengths()),
     ]);
     assert_accepted([chunk(1), mappings_at(UNDEFINED), never_written(16)]);
 }

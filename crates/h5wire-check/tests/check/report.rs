@@ -138,7 +138,7 @@ fn a_deep_check_sets_no_memory_aside_for_a_chunk_shape_that_the_data_cannot_fill
         options.policy.max_work = Some(1 << 20);
     }));
     let codes: Vec<_> = report.findings.iter().map(|finding| finding.code).collect();
-    assert_eq!(codes, ["bad-chunk-size", "missing-filter"]);
+    assert_eq!(codes, ["bad-data-chunk-size", "missing-filter"]);
 }
 
 struct Failing<'a> {

@@ -2,7 +2,7 @@
 
 use h5wire::header::Thresholds;
 use h5wire::message::{
-    AttributeRef, FileSpaceInfoRef, FillValueRef, MaybeShared, MessageBody, MessageFlags,
+    AttributeRef, FileSpaceInfoRef, FillValueRef, MaybeShared, MessageBodyRef, MessageFlags,
     SharedMessage, StorageInfo,
 };
 use jiff::Timestamp;
@@ -26,21 +26,21 @@ pub fn message_flags(flags: MessageFlags) -> impl Iterator<Item = &'static str> 
     FLAG_NAMES.into_iter().filter(move |&(flag, _)| flags.contains(flag)).map(|(_, name)| name)
 }
 
-pub fn message(body: MessageBody<'_>) -> Value {
+pub fn message(body: MessageBodyRef<'_>) -> Value {
     match body {
-        MessageBody::Dataspace(space) => {
+        MessageBodyRef::Dataspace(space) => {
             joined(json!({ "version": space.version() }), extent(space))
         }
-        MessageBody::LinkInfo(info) | MessageBody::AttributeInfo(info) => storage_info(info),
-        MessageBody::Datatype(of) => {
+        MessageBodyRef::LinkInfo(info) | MessageBodyRef::AttributeInfo(info) => storage_info(info),
+        MessageBodyRef::Datatype(of) => {
             let mut fields = datatype(of);
             // The fields say it all, and an outline would escape the text a second time.
             fields.as_object_mut().and_then(|fields| fields.shift_remove("text"));
             fields
         }
-        MessageBody::OldFillValue(value) => json!({ "value": hex::encode(value) }),
-        MessageBody::FillValue(fill) => fill_value(fill),
-        MessageBody::Link(link) => {
+        MessageBodyRef::OldFillValue(value) => json!({ "value": hex::encode(value) }),
+        MessageBodyRef::FillValue(fill) => fill_value(fill),
+        MessageBodyRef::Link(link) => {
             let name = json!({
                 "name": text(link.name()),
                 "charset": charset(link.charset()),
@@ -48,42 +48,46 @@ pub fn message(body: MessageBody<'_>) -> Value {
             });
             joined(name, link_target(link.target()))
         }
-        MessageBody::ExternalFiles(external) => {
+        MessageBodyRef::ExternalFiles(external) => {
             let files = external.files().map(|file| {
                 json!({ "name_offset": file.name_offset, "offset": file.offset, "size": file.size })
             });
             json!({ "heap_address": external.heap(), "files": list(files) })
         }
-        MessageBody::Layout(stored) => layout(stored),
-        MessageBody::GroupInfo(info) => json!({
+        MessageBodyRef::Layout(stored) => layout(stored),
+        MessageBodyRef::GroupInfo(info) => json!({
             "thresholds": info.thresholds.map(thresholds),
             "estimates": info.estimates.map(|(links, len)| json!({ "links": links, "name_length": len })),
         }),
-        MessageBody::FilterPipeline(pipeline) => {
+        MessageBodyRef::FilterPipeline(pipeline) => {
             json!({ "version": pipeline.version(), "filters": filters(pipeline) })
         }
-        MessageBody::Attribute(stored) => attribute(stored),
-        MessageBody::Comment(comment) => json!({ "comment": text(comment) }),
-        MessageBody::OldModificationTime(seconds) => json!({ "time": time(seconds) }),
-        MessageBody::ModificationTime(seconds) => json!({ "time": time(seconds.into()) }),
-        MessageBody::SharedTable(table) => {
+        MessageBodyRef::Attribute(stored) => attribute(stored),
+        MessageBodyRef::Comment(comment) => json!({ "comment": text(comment) }),
+        MessageBodyRef::OldModificationTime(seconds) => json!({ "time": time(seconds) }),
+        MessageBodyRef::ModificationTime(seconds) => json!({ "time": time(seconds.into()) }),
+        MessageBodyRef::SharedTable(table) => {
             json!({ "address": table.address, "index_count": table.index_count })
         }
-        MessageBody::Continuation(next) => json!({ "address": next.address, "size": next.length }),
-        MessageBody::SymbolTable(table) => {
+        MessageBodyRef::Continuation(next) => {
+            json!({ "address": next.address, "size": next.length })
+        }
+        MessageBodyRef::SymbolTable(table) => {
             json!({ "btree_address": table.btree, "heap_address": table.heap })
         }
-        MessageBody::BTreeK(k) => {
+        MessageBodyRef::BTreeK(k) => {
             json!({ "chunk": k.chunk, "group_internal": k.group_internal, "group_leaf": k.group_leaf })
         }
-        MessageBody::DriverInfo(driver) => {
+        MessageBodyRef::DriverInfo(driver) => {
             json!({ "name": text(&driver.name()), "data": hex::encode(driver.data()) })
         }
-        MessageBody::ReferenceCount(count) => json!({ "count": count }),
-        MessageBody::FileSpaceInfo(info) => file_space(info),
-        MessageBody::CacheImage(image) => json!({ "address": image.address, "size": image.length }),
-        MessageBody::Shared(pointer) => shared(pointer),
-        MessageBody::Unknown(data) => json!({ "data": hex::encode(data) }),
+        MessageBodyRef::ReferenceCount(count) => json!({ "count": count }),
+        MessageBodyRef::FileSpaceInfo(info) => file_space(info),
+        MessageBodyRef::CacheImage(image) => {
+            json!({ "address": image.address, "size": image.length })
+        }
+        MessageBodyRef::Shared(pointer) => shared(pointer),
+        MessageBodyRef::Unknown(data) => json!({ "data": hex::encode(data) }),
         _ => json!({}),
     }
 }

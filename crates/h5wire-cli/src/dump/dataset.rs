@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use h5wire::mapping::{MappingBlockRef, NameSlot};
-use h5wire::message::{DataspaceRef, MessageBody, MessageKind, StorageRef};
+use h5wire::message::{DataspaceRef, MessageBodyRef, MessageKind, StorageRef};
 use h5wire::{Coords, GlobalHeapId};
 use serde_json::json;
 
@@ -48,7 +48,7 @@ pub fn print<'a>(
 fn filters(document: &mut Document<'_>, object: &Object<'_>) -> Result<()> {
     let mut filters = json!([]);
     if let Some(message) = object.message(MessageKind::FILTER_PIPELINE)?
-        && let MessageBody::FilterPipeline(pipeline) =
+        && let MessageBodyRef::FilterPipeline(pipeline) =
             message.load(room(&mut Vec::new(), message.body())?)?
     {
         filters = describe::filters(pipeline);

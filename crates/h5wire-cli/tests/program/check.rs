@@ -25,11 +25,11 @@ fn several_files_get_a_line_each_and_the_gravest_status() {
 #[test]
 fn each_limit_can_be_set_and_lifted() {
     for (limits, file, code) in [
-        ("--max-declared-bytes 4KiB", "example.h5", "declared-size-limit"),
+        ("--max-load-bytes 4KiB", "example.h5", "load-size-limit"),
         ("--policy untrusted --max-expansion-ratio 0", "example.h5", "expansion-limit"),
         ("--max-objects 5", "example.h5", "object-limit"),
         ("--max-work 1kb", "example.h5", "work-limit"),
-        ("--deep --max-chunk-bytes 100", "example.h5", "chunk-limit"),
+        ("--deep --max-data-chunk-bytes 100", "example.h5", "data-chunk-limit"),
         ("--deny-external", "links_v2.h5", "reaches-outside"),
         ("--deny-plugins", "links_v2.h5", "needs-plugin"),
     ] {

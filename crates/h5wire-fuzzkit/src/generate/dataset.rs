@@ -2,7 +2,7 @@
 
 use h5wire::message::{AllocationTime, FillTime, MessageFlags, MessageKind};
 use h5wire_alloc::message::{
-    Dataspace, Datatype, FillValue, FilterPipeline, Layout, LinkTarget, Message, Storage,
+    Dataspace, Datatype, FillValue, FilterPipeline, Layout, LinkTarget, MessageBody, Storage,
 };
 use h5wire_alloc::{
     FormatResult, LibverBound, Mapping, MappingBlock, ObjectHeader, ObjectHeaderMessage, Selection,
@@ -59,8 +59,9 @@ impl Generator<'_, '_> {
                 vec![ObjectHeaderMessage { msg_type, flags, data: out.bytes, creation_index: 0 }];
         }
         let mut messages = self.fill_messages(datatype, stored.allocation_time)?;
-        messages.extend(stored.pipeline.map(Message::FilterPipeline));
-        messages.extend([Message::Dataspace(stored.dataspace), Message::Layout(stored.layout)]);
+        messages.extend(stored.pipeline.map(MessageBody::FilterPipeline));
+        messages
+            .extend([MessageBody::Dataspace(stored.dataspace), MessageBody::Layout(stored.layout)]);
         messages.iter().try_for_each(|message| header.push(message, &self.ctx))?;
         Ok(header)
     }
@@ -70,13 +71,13 @@ impl Generator<'_, '_> {
         &mut self,
         datatype: &Datatype,
         allocation_time: AllocationTime,
-    ) -> FormatResult<Vec<Message>> {
+    ) -> FormatResult<Vec<MessageBody>> {
         let has_value = is_self_contained(datatype.as_view()) && self.flip();
         let value = self.elements(datatype, has_value.into())?;
         let mut fill = FillValue::new(value.clone(), allocation_time);
         fill.version = self.range(1..=3);
         fill.fill_time = self.pick([FillTime::IF_SET, FillTime::ON_ALLOCATION]);
-        let (old, new) = (Message::OldFillValue(value), Message::FillValue(fill));
+        let (old, new) = (MessageBody::OldFillValue(value), MessageBody::FillValue(fill));
         Ok(match self.range(0..=3) {
             2 if has_value => vec![old],
             3 if has_value => vec![old, new],

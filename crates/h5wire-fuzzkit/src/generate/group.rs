@@ -2,7 +2,7 @@
 
 use h5wire::internal::{SymbolEntry, checked};
 use h5wire::message::{GroupInfo, MessageKind, StorageInfo, SymbolTable};
-use h5wire_alloc::message::{Link, LinkTarget, Message};
+use h5wire_alloc::message::{Link, LinkTarget, MessageBody};
 use h5wire_alloc::{FormatResult, ObjectHeader, ObjectHeaderMessage, Thresholds, Writer};
 
 use super::btree::TreeKind;
@@ -86,12 +86,12 @@ impl Generator<'_, '_> {
         settings.estimates = self.one_in(4).then(|| (self.range(1..=9), self.range(1..=20)));
 
         let mut header = ObjectHeader::new();
-        header.push(&Message::LinkInfo(storage), &self.ctx)?;
-        header.push(&Message::GroupInfo(settings), &self.ctx)?;
+        header.push(&MessageBody::LinkInfo(storage), &self.ctx)?;
+        header.push(&MessageBody::GroupInfo(settings), &self.ctx)?;
         for (index, (name, target)) in (0..).zip(members) {
             let mut link = Link::new(name, target)?;
             link.creation_index = is_tracked.then_some(index);
-            header.push(&Message::Link(link), &self.ctx)?;
+            header.push(&MessageBody::Link(link), &self.ctx)?;
         }
         Ok(header)
     }

@@ -2,7 +2,7 @@
 
 use h5wire::internal::checked;
 use h5wire::message::MessageKind;
-use h5wire_alloc::message::{Attribute, Dataspace, Datatype, Message};
+use h5wire_alloc::message::{Attribute, Dataspace, Datatype, MessageBody};
 use h5wire_alloc::{
     CreationOrder, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage, ObjectTimes,
     Thresholds,
@@ -24,7 +24,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn committed(&self, datatype: &Datatype) -> FormatResult<ObjectHeader> {
         let mut header = ObjectHeader::new();
-        header.push(&Message::Datatype(datatype.clone()), &self.ctx)?;
+        header.push(&MessageBody::Datatype(datatype.clone()), &self.ctx)?;
         Ok(header)
     }
 
@@ -89,15 +89,17 @@ impl Generator<'_, '_> {
             header
                 .set_attribute_creation_order(CreationOrder::from_flags(self.flip(), self.flip()));
             if links > 1 {
-                header.push(&Message::ReferenceCount(links), &ctx)?;
+                header.push(&MessageBody::ReferenceCount(links), &ctx)?;
             }
         } else if let Some(time) = time {
-            let (old, new) =
-                (Message::OldModificationTime(time.into()), Message::ModificationTime(time));
+            let (old, new) = (
+                MessageBody::OldModificationTime(time.into()),
+                MessageBody::ModificationTime(time),
+            );
             header.push(if self.one_in(3) { &old } else { &new }, &ctx)?;
         }
         if self.one_in(8) {
-            header.push(&Message::Comment(self.word(1..=30)), &ctx)?;
+            header.push(&MessageBody::Comment(self.word(1..=30)), &ctx)?;
         }
         if self.one_in(16) {
             let unknown = MessageKind(self.range(0x80..=0xff));

@@ -119,7 +119,7 @@ impl<'a> Mutator<'a, '_> {
     fn free_address(&self, header: &Stored<'_>) -> Option<u64> {
         let end = (checked(self.original.len()) - self.superblock.offset()).get()?;
         let reusable = header.messages.iter().find_map(|message| match message.parse().ok()? {
-            h5wire::message::MessageBody::Continuation(chunk) => {
+            h5wire::message::MessageBodyRef::Continuation(chunk) => {
                 (chunk.address.checked_add(chunk.length)? == end).then_some(chunk.address)
             }
             _ => None,

@@ -12,7 +12,7 @@ use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
 
 /// Finds data chunks. It remembers the part of the index that it was last in, so that
 /// neighbouring chunks are found at once. See [`Dataset::chunk_finder`].
-pub struct ChunkFinder<'d, 'a, S: ?Sized = [u8]> {
+pub struct DataChunkFinder<'d, 'a, S: ?Sized = [u8]> {
     dataset: &'d Dataset<'a, S>,
     index: Index<'a, S>,
     recent: Recent<'a, S>,
@@ -26,13 +26,13 @@ enum Recent<'a, S: ?Sized> {
     Leaf2(v2::Node<'a, S>, u16),
 }
 
-impl<S: ?Sized> core::fmt::Debug for ChunkFinder<'_, '_, S> {
+impl<S: ?Sized> core::fmt::Debug for DataChunkFinder<'_, '_, S> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        f.debug_struct("ChunkFinder").finish_non_exhaustive()
+        f.debug_struct("DataChunkFinder").finish_non_exhaustive()
     }
 }
 
-impl<'d, 'a, S: Source + ?Sized> ChunkFinder<'d, 'a, S> {
+impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
     #[inline(never)]
     pub(super) fn new(dataset: &'d Dataset<'a, S>) -> Result<Self, S> {
         Ok(Self { dataset, index: Index::open(dataset, &mut |_| Ok(()))?, recent: Recent::Nothing })

@@ -51,7 +51,7 @@ impl Grid {
         element_size: u32,
         is_filtered: bool,
     ) -> Checks {
-        let agrees = |holds, found: u64| layout.ensure(holds, Reason::ChunkShape, found);
+        let agrees = |holds, found: u64| layout.ensure(holds, Reason::DataChunkShape, found);
         self.chunk_shape.extend(chunked.dims());
         agrees(self.chunk_shape.len() == space.dims().len(), self.chunk_shape.len() as u64)?;
         agrees(chunked.element_size() == element_size.into(), chunked.element_size())?;

@@ -10,14 +10,14 @@ use crate::listing::{Budget, Progress, listing};
 use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
 
 /// The stored data chunks of a dataset. See [`Dataset::chunks`].
-pub struct Chunks<'d, 'a, S: ?Sized = [u8]> {
+pub struct DataChunks<'d, 'a, S: ?Sized = [u8]> {
     walk: Walk<'d, 'a, S>,
     progress: Progress<Entry>,
 }
 
-listing!(Chunks['d] -> DataChunk<'a, S>);
+listing!(DataChunks['d] -> DataChunk<'a, S>);
 
-impl<'d, 'a, S: Source + ?Sized> Chunks<'d, 'a, S> {
+impl<'d, 'a, S: Source + ?Sized> DataChunks<'d, 'a, S> {
     pub(super) fn new(dataset: &'d Dataset<'a, S>) -> Result<Self, S> {
         let walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
         Ok(Self { walk, progress: Progress::START })

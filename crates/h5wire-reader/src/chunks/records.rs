@@ -113,11 +113,15 @@ pub(crate) fn read_keyed<S: Source + ?Sized>(
     for ((start, chunk), coordinate) in
         start.iter_mut().zip(&*grid.chunk_shape).zip(&mut coordinates)
     {
-        entry.ensure(coordinate.checked_rem(*chunk) == Some(0), Reason::ChunkKey, coordinate)?;
+        entry.ensure(
+            coordinate.checked_rem(*chunk) == Some(0),
+            Reason::DataChunkKey,
+            coordinate,
+        )?;
         *start = coordinate;
     }
     let inside_element = coordinates.next().unwrap_or(0);
-    entry.ensure(inside_element == 0, Reason::ChunkKey, inside_element)?;
+    entry.ensure(inside_element == 0, Reason::DataChunkKey, inside_element)?;
     keyed_entry(entry, grid)
 }
 

@@ -14,7 +14,7 @@ const VALUE_SIZE: u8 = 4;
 pub struct Filter<'a, S: ?Sized = [u8]> {
     id: FilterId,
     name: Span<'a, S>,
-    values: Span<'a, S>,
+    parameters: Span<'a, S>,
 }
 
 handle!(Filter { id });
@@ -31,8 +31,8 @@ impl<'a, S: Source + ?Sized> Filter<'a, S> {
     }
 
     /// The filter's parameter at `index`, if it has that many.
-    pub fn value(&self, index: usize) -> Result<Option<u32>, S> {
-        let Some(field) = self.values.get(checked(index) * VALUE_SIZE, VALUE_SIZE) else {
+    pub fn parameter(&self, index: usize) -> Result<Option<u32>, S> {
+        let Some(field) = self.parameters.get(checked(index) * VALUE_SIZE, VALUE_SIZE) else {
             return Ok(None);
         };
         Ok(u32::try_from(field.uint(0, VALUE_SIZE)?).ok())
@@ -69,8 +69,8 @@ impl<'a, S: Source + ?Sized> Stored<'a, S> {
         self.head.count
     }
 
-    pub(super) fn list(self, context: Context) -> Pipeline<'a, S> {
-        Pipeline { left: self, context, progress: Progress::START }
+    pub(super) fn list(self, context: Context) -> Filters<'a, S> {
+        Filters { left: self, context, progress: Progress::START }
     }
 
     fn next(&mut self, context: Context) -> Result<Option<Filter<'a, S>>, S> {
@@ -85,21 +85,21 @@ impl<'a, S: Source + ?Sized> Stored<'a, S> {
         Ok(Some(Filter {
             id: head.id,
             name: rest.slice(head.name),
-            values: rest.slice(head.values),
+            parameters: rest.slice(head.parameters),
         }))
     }
 }
 
 /// The filters of a dataset. See [`Dataset::filters`](crate::Dataset::filters).
-pub struct Pipeline<'a, S: ?Sized = [u8]> {
+pub struct Filters<'a, S: ?Sized = [u8]> {
     left: Stored<'a, S>,
     context: Context,
     progress: Progress<Filter<'a, S>>,
 }
 
-listing!(Pipeline -> Filter<'a, S>);
+listing!(Filters -> Filter<'a, S>);
 
-impl<'a, S: Source + ?Sized> Pipeline<'a, S> {
+impl<'a, S: Source + ?Sized> Filters<'a, S> {
     /// The next filter. After a device error, the call can be repeated.
     pub fn try_next(&mut self) -> Result<Option<Filter<'a, S>>, S> {
         self.progress.step(&mut self.left, |left| left.next(self.context), |_, filter| Ok(filter))

@@ -60,7 +60,7 @@ impl Decoder<'_> {
         }
         let check_size = |len: u64, count| {
             let (size, is_exact) = steps.size_after(count);
-            span.ensure(len == size || !is_exact, Reason::ChunkSize, len)
+            span.ensure(len == size || !is_exact, Reason::DataChunkSize, len)
         };
         let inflates = self.inflates();
         let (buffer_size, buffers) = steps.buffers(inflates);
@@ -105,7 +105,7 @@ impl Decoder<'_> {
             let len = match (step.id, input) {
                 (FilterId::SHUFFLE, Bytes::Memory(input)) => {
                     let output = output.get_mut(..input.len());
-                    let output = output.ok_or(span.error(Reason::ChunkSize).with(now.len))?;
+                    let output = output.ok_or(span.error(Reason::DataChunkSize).with(now.len))?;
                     unshuffle(input, step.element_size as usize, 0, output);
                     Ok(input.len())
                 }
@@ -146,7 +146,7 @@ fn by_codec<S: Source + ?Sized>(
     output: &mut [u8],
 ) -> Result<Outcome, S> {
     let mut parameters = heapless::Vec::<u32, MAX_FILTER_PARAMETERS>::new();
-    while let Some(value) = filter.value(parameters.len())? {
+    while let Some(value) = filter.parameter(parameters.len())? {
         parameters.push(value).map_err(|_| filter.place().error(Reason::FilterParameters))?;
     }
     Ok(match codec.decode(filter.id(), &parameters, input, output) {

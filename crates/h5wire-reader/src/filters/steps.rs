@@ -40,7 +40,7 @@ impl Steps {
             }
             let mut step = Step { id: filter.id(), place, element_size: 0 };
             if step.id == FilterId::SHUFFLE {
-                step.element_size = filter.value(0)?.unwrap_or(0);
+                step.element_size = filter.parameter(0)?.unwrap_or(0);
             }
             // A pipeline is no longer than the list.
             _ = steps.list.push(step);

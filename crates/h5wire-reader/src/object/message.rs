@@ -1,7 +1,7 @@
 //! The chunks and messages of a header, for callers who want to see them.
 
 use h5wire::internal::Envelope;
-use h5wire::message::{MessageBody, MessageFlags, MessageKind};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind};
 
 use super::cursor::{HeaderCursor, RawMessage};
 use crate::listing::{Progress, listing};
@@ -18,7 +18,7 @@ handle!(Message { raw });
 
 impl<'a> Message<'a> {
     /// The typed view, in a file that is in memory.
-    pub fn view(&self) -> Result<MessageBody<'a>> {
+    pub fn view(&self) -> Result<MessageBodyRef<'a>> {
         self.load(&mut [])
     }
 }
@@ -56,12 +56,12 @@ impl<'a, S: Source + ?Sized> Message<'a, S> {
     }
 
     /// The typed view. A source that does not lend its bytes needs room in `buf` for the body.
-    pub fn load<'b>(&self, buf: &'b mut [u8]) -> Result<MessageBody<'b>, S>
+    pub fn load<'b>(&self, buf: &'b mut [u8]) -> Result<MessageBodyRef<'b>, S>
     where
         'a: 'b,
     {
         let (body, context) = (self.body().load(buf)?, self.file.context_of(self.body()));
-        Ok(MessageBody::parse(self.kind(), self.flags(), body, context)?)
+        Ok(MessageBodyRef::parse(self.kind(), self.flags(), body, context)?)
     }
 }
 

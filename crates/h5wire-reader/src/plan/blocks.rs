@@ -122,7 +122,7 @@ impl<'a> Blocks<'a> {
         match self.shape {
             Shape::Points(points) => points.coordinates().get(at(block)).map(|at| (at, at)),
             Shape::Sorted(blocks) => {
-                let corners = blocks.coordinates();
+                let corners = blocks.corners();
                 corners.get(at(block << 1)).zip(corners.get(at(block << 1 | 1)))
             }
             Shape::Empty | Shape::Lattice(_) => None,

@@ -94,7 +94,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                         let coordinate = coordinate?;
                         key.ensure(
                             coordinate.checked_rem(step) == Some(0),
-                            Reason::ChunkKey,
+                            Reason::DataChunkKey,
                             coordinate,
                         )?;
                     }

@@ -57,7 +57,7 @@ fn a_chunk_must_inflate_to_its_size() {
         let (bytes, offset) =
             edited("deflate", |chunk| chunk[..stream.len()].copy_from_slice(&stream));
         let error = refusal(bytes, "deflate", ALL);
-        assert_eq!((error.reason(), error.offset()), (Reason::ChunkSize, offset), "{size}");
+        assert_eq!((error.reason(), error.offset()), (Reason::DataChunkSize, offset), "{size}");
     }
 }
 
@@ -150,8 +150,8 @@ fn a_codec_is_held_to_its_word() {
     let bytes = fixture("filters_v1");
     let dataset = File::open(&bytes[..]).unwrap().dataset("lzf").unwrap();
     for (outcome, reason) in [
-        (Ok(255), Reason::ChunkSize),
-        (Ok(usize::MAX), Reason::ChunkSize),
+        (Ok(255), Reason::DataChunkSize),
+        (Ok(usize::MAX), Reason::DataChunkSize),
         (Err(CodecError::InvalidData), Reason::FilterData),
         (Err(CodecError::Unsupported), Reason::MissingFilter),
     ] {

@@ -95,11 +95,11 @@ impl Framing {
         if self == Self::V1 && !size.is_multiple_of(V1_ALIGNMENT) {
             Err((Reason::MessageSize, size))
         } else if self == Self::V1 && kind == MessageKind::REFERENCE_COUNT {
-            Err((Reason::MessageKind, kind.0))
+            Err((Reason::MisplacedMessage, kind.0))
         } else if contradicts {
             Err((Reason::Flags, flags.0.into()))
         } else if has(MessageFlags::FAIL_IF_UNKNOWN) && !is_known {
-            Err((Reason::UnknownMessage, kind.0))
+            Err((Reason::UnknownRequiredMessage, kind.0))
         } else {
             Ok(())
         }

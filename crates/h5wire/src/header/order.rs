@@ -102,7 +102,7 @@ impl ChunkOrder {
     }
 
     fn fork(&mut self, rescan: Rescan, levels_above: u16) -> Result<(), Error> {
-        self.forks.push((rescan, levels_above)).map_err(|_| self.error(Reason::HeaderChunks))
+        self.forks.push((rescan, levels_above)).map_err(|_| self.error(Reason::HeaderTooTangled))
     }
 
     fn descend(&mut self) -> Result<(), Error> {
@@ -112,7 +112,7 @@ impl ChunkOrder {
         } else if self.depth < MAX_RESCANNED_LEVELS {
             self.depth = self.depth.wrapping_add(1);
         } else {
-            return Err(self.error(Reason::HeaderChunks));
+            return Err(self.error(Reason::HeaderTooTangled));
         }
         self.next_level.clear();
         (self.started, self.next_level_is_wide) = (0, false);

@@ -60,8 +60,8 @@ impl<'a> MessageRef<'a> {
     }
 
     /// The typed view of the body.
-    pub fn parse(self) -> Result<MessageBody<'a>> {
-        MessageBody::parse(self.kind(), self.flags(), self.body, self.context)
+    pub fn parse(self) -> Result<MessageBodyRef<'a>> {
+        MessageBodyRef::parse(self.kind(), self.flags(), self.body, self.context)
     }
 }
 
@@ -69,16 +69,16 @@ impl<'a> MessageRef<'a> {
 ///
 /// ```
 /// use h5wire::Context;
-/// use h5wire::message::{MessageBody, MessageFlags, MessageKind};
+/// use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind};
 ///
 /// let (kind, flags) = (MessageKind::COMMENT, MessageFlags::default());
-/// let body = MessageBody::parse(kind, flags, b"calibrated\0", Context::default())?;
-/// assert!(matches!(body, MessageBody::Comment(b"calibrated")));
+/// let body = MessageBodyRef::parse(kind, flags, b"calibrated\0", Context::default())?;
+/// assert!(matches!(body, MessageBodyRef::Comment(b"calibrated")));
 /// # Ok::<(), h5wire::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum MessageBody<'a> {
+pub enum MessageBodyRef<'a> {
     /// Unused space.
     Nil,
     /// The shape of a dataset.
@@ -133,7 +133,7 @@ pub enum MessageBody<'a> {
     Unknown(&'a [u8]),
 }
 
-impl<'a> MessageBody<'a> {
+impl<'a> MessageBodyRef<'a> {
     /// Parses `body` as a message of this type, with these flags.
     pub fn parse(
         kind: MessageKind,

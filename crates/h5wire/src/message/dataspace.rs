@@ -113,7 +113,7 @@ fn dataspace(input: &[u8], width: u8) -> Parsed<'_, DataspaceRef<'_>> {
     let (input, dims) = sizes(at_dims)?;
     let (rest, max_dims) = wire::optional(input, flags & HAS_MAX_DIMS != 0, sizes)?;
     if let Some(size) = max_dims.and_then(|max_dims| dims.first_above(max_dims)) {
-        return Err(wire::fault(at_dims, Reason::Extent, size));
+        return Err(wire::fault(at_dims, Reason::DimensionAboveMaximum, size));
     }
     Ok((rest, DataspaceRef { version, kind, width, dims, max_dims }))
 }

@@ -63,7 +63,7 @@ impl FilterId {
 ///
 /// let body = [2, 1, 1, 0, 1, 0, 1, 0, 6, 0, 0, 0];
 /// let filter = FilterPipelineRef::parse(&body, Default::default())?.filters().next().unwrap();
-/// assert_eq!((filter.id(), filter.values().get(0)), (FilterId::DEFLATE, Some(6)));
+/// assert_eq!((filter.id(), filter.parameters().get(0)), (FilterId::DEFLATE, Some(6)));
 /// # Ok::<(), h5wire::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -101,7 +101,7 @@ pub struct FilterRef<'a> {
     id: FilterId,
     flags: u16,
     name: &'a [u8],
-    values: Coords<'a>,
+    parameters: Coords<'a>,
 }
 
 impl<'a> FilterRef<'a> {
@@ -126,22 +126,25 @@ impl<'a> FilterRef<'a> {
     }
 
     /// The filter's parameters, each of 32 bits.
-    pub fn values(self) -> Coords<'a> {
-        self.values
+    pub fn parameters(self) -> Coords<'a> {
+        self.parameters
     }
 }
 
 fn filter(input: &[u8], version: u8, context: Context) -> Result<(&[u8], FilterRef<'_>)> {
     let head = FilterHead::parse(input, input.len(), version, context)?;
     let part = |range| input.get(range).unwrap_or_default();
-    let (padded_name, values) = (part(head.name), part(head.values));
+    let (padded_name, parameters) = (part(head.name), part(head.parameters));
     if !padded_name.is_empty() && !padded_name.contains(&0) {
         let offset = context.within(input, padded_name).offset();
         return Err(Error::new(Structure::FilterPipeline, Reason::Name, offset));
     }
-    let values = Coords::from_wire(values, VALUE_WIDTH).unwrap_or_default();
+    let parameters = Coords::from_wire(parameters, VALUE_WIDTH).unwrap_or_default();
     let name = wire::until_nul(padded_name);
-    Ok((part(head.size..input.len()), FilterRef { id: head.id, flags: head.flags, name, values }))
+    Ok((
+        part(head.size..input.len()),
+        FilterRef { id: head.id, flags: head.flags, name, parameters },
+    ))
 }
 
 /// The filters of a [`FilterPipelineRef`].
@@ -200,7 +203,7 @@ pub struct FilterHead {
     /// Its name, with NUL and padding.
     pub name: Range<usize>,
     /// Its parameters.
-    pub values: Range<usize>,
+    pub parameters: Range<usize>,
     /// The size of the whole filter.
     pub size: usize,
 }
@@ -224,8 +227,8 @@ impl FilterHead {
                 wire::range(rest, head, room, (len + name_len).get().unwrap_or(u64::MAX))
             };
             let name = wire::range(rest, head, room, name_len)?;
-            let (values, size) = (name.end..up_to(values_len)?.end, up_to(padded_len)?.end);
-            Ok((rest, Self { id: FilterId(id), flags, name, values, size }))
+            let (parameters, size) = (name.end..up_to(values_len)?.end, up_to(padded_len)?.end);
+            Ok((rest, Self { id: FilterId(id), flags, name, parameters, size }))
         })
     }
 }

@@ -299,7 +299,7 @@ fn chunk_shape(input: &[u8], count: u8, width: u8) -> Parsed<'_, (ChunkedRef<'_>
     let (at_element_size, dims) = wire::take(input, (checked(count) - 1) * width)?;
     let (rest, element_size) = wire::uint(at_element_size, width)?;
     let bytes = wire::consumed(input, rest);
-    ensure(LayoutDims { bytes, width }.all(|size| size != 0), input, Reason::ChunkShape, 0u8)?;
+    ensure(LayoutDims { bytes, width }.all(|size| size != 0), input, Reason::DataChunkShape, 0u8)?;
     let index = ChunkIndex::BTree1;
     Ok((rest, (ChunkedRef { dims, width, flags: 0, element_size, index, address: None }, bytes)))
 }

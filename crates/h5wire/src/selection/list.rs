@@ -137,7 +137,7 @@ impl<'a> Blocks<'a> {
     }
 
     /// The corners of all the blocks, one block after another.
-    pub fn coordinates(self) -> Coords<'a> {
+    pub fn corners(self) -> Coords<'a> {
         self.corners.coords
     }
 

@@ -71,7 +71,7 @@ fn regular(input: &[u8], width: u8) -> Parsed<'_, Form<'_>> {
 fn blocks(input: &[u8], width: u8) -> Parsed<'_, Form<'_>> {
     let (at_count, rank) = rank(input)?;
     let (input, count) = wire::uint(at_count, width)?;
-    ensure(count != 0, at_count, Reason::EmptySelection, 0u8)?;
+    ensure(count != 0, at_count, Reason::EmptyBlockList, 0u8)?;
     let (rest, corners) = wire::coords(input, checked(count) * rank * 2, width)?;
     Ok((rest, Form::Blocks(Blocks::new(rank, corners).map_err(at(input))?)))
 }

@@ -80,7 +80,7 @@ impl<'a> Runs<'a> {
         match shape {
             Shape::Lattice(lattice) => _ = walk.start_lattice(&lattice),
             Shape::Sorted(blocks) => {
-                with_slice!(blocks.coordinates(), |list| walk.enter(list, walk.rank, 0));
+                with_slice!(blocks.corners(), |list| walk.enter(list, walk.rank, 0));
             }
             Shape::Empty | Shape::Points(_) => {}
         }
@@ -149,7 +149,7 @@ impl Walk<'_> {
             Shape::Points(points) => with_slice!(points.coordinates(), |list| {
                 with_rank!(self.rank, |rank| self.point_runs(list, rank, batch))
             }),
-            Shape::Sorted(blocks) => with_slice!(blocks.coordinates(), |list| {
+            Shape::Sorted(blocks) => with_slice!(blocks.corners(), |list| {
                 with_rank!(self.rank, |rank| self.block_runs(list, rank, batch))
             }),
         }

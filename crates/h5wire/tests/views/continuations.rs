@@ -87,7 +87,7 @@ fn no_width_and_no_length_is_too_much() {
 fn a_tree_that_stays_wide_is_followed_to_the_limit() {
     let levels = 256;
     assert_eq!(walk(&lay_out(1, &chains(9, levels)).0).unwrap().len(), 1 + 9 * levels);
-    assert_eq!(fault(walk(&lay_out(1, &chains(9, levels + 1)).0)), (Reason::HeaderChunks, 0));
+    assert_eq!(fault(walk(&lay_out(1, &chains(9, levels + 1)).0)), (Reason::HeaderTooTangled, 0));
 }
 
 #[test]

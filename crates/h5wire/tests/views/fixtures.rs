@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::fs;
 
 use h5wire::header::{HeaderChunkRef, HeaderPrefix, ObjectHeaderRef};
-use h5wire::message::{MaybeShared, MessageBody, MessageRef};
+use h5wire::message::{MaybeShared, MessageBodyRef, MessageRef};
 use h5wire::{Context, ErrorKind, Result, Superblock};
 use serde_json::{Value, json};
 
@@ -79,12 +79,12 @@ fn headers_are_libhdf5s_and_no_truncation_passes() {
 /// Whether the message alone tells where its content ends.
 fn has_known_end(message: MessageRef) -> bool {
     match message.parse().unwrap() {
-        MessageBody::Nil => false,
-        MessageBody::Attribute(attribute) => matches!(
+        MessageBodyRef::Nil => false,
+        MessageBodyRef::Attribute(attribute) => matches!(
             (attribute.datatype(), attribute.dataspace()),
             (MaybeShared::Inline(_), MaybeShared::Inline(_))
         ),
-        MessageBody::Unknown(_) => panic!("{message:?}"),
+        MessageBodyRef::Unknown(_) => panic!("{message:?}"),
         _ => true,
     }
 }
@@ -94,7 +94,7 @@ fn a_message_can_lose_only_its_padding() {
     each_header(|_, chunks, context, _| {
         for message in chunks.iter().flat_map(|chunk| chunk.messages()) {
             let (kind, flags, body) = (message.kind(), message.flags(), message.body());
-            let cut = |len| MessageBody::parse(kind, flags, &body[..len], context);
+            let cut = |len| MessageBodyRef::parse(kind, flags, &body[..len], context);
             if has_known_end(message) {
                 let end = (0..=body.len()).find(|&len| cut(len).is_ok()).unwrap();
                 (0..end).for_each(|len| assert_truncated(cut(len)));

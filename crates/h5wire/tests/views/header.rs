@@ -1,7 +1,7 @@
 //! An object header's prefix and first header chunk.
 
 use h5wire::header::{CreationOrder, HeaderPrefix, ObjectHeaderRef, ObjectTimes, Thresholds};
-use h5wire::message::{MessageBody, MessageKind};
+use h5wire::message::{MessageBodyRef, MessageKind};
 use h5wire::{Context, ErrorKind, Reason, Result, lookup3};
 
 use crate::build::{checksummed, fault, header_v1, header_v2, message_v1, message_v2, patched};
@@ -123,7 +123,7 @@ fn version_1_has_no_unaligned_size_no_gap_and_no_reference_count() {
     for (second, reason) in [
         (message_v1(COMMENT, 0, b"odd\0"), Reason::MessageSize),
         (vec![0; 4], Reason::Gap),
-        (message_v1(MessageKind::REFERENCE_COUNT, 0, &[0; 8]), Reason::MessageKind),
+        (message_v1(MessageKind::REFERENCE_COUNT, 0, &[0; 8]), Reason::MisplacedMessage),
     ] {
         assert_eq!(fault(parse(&header_v1(2, &bytes![comment, second]))), (reason, 32));
     }
@@ -154,7 +154,7 @@ fn every_combination_of_message_flags_gets_libhdf5s_verdict() {
             let expected = match kind {
                 _ if contradicts => Some(Reason::Flags),
                 COMMENT if flags & 0x42 != 0 => Some(Reason::Flags),
-                UNKNOWN | BOGUS if has(0x80) => Some(Reason::UnknownMessage),
+                UNKNOWN | BOGUS if has(0x80) => Some(Reason::UnknownRequiredMessage),
                 _ => None,
             };
             let v1 = header_v1(1, &message_v1(kind, flags, TEXT));
@@ -188,5 +188,5 @@ fn one_bad_body_hides_no_other() {
         error.to_string(),
         "dataspace message at byte 12: expected a version that the format defines here (found 9)"
     );
-    assert!(matches!(messages.next().unwrap().parse(), Ok(MessageBody::Comment(b"comment"))));
+    assert!(matches!(messages.next().unwrap().parse(), Ok(MessageBodyRef::Comment(b"comment"))));
 }

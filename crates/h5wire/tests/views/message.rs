@@ -9,7 +9,7 @@ mod layout;
 mod nested_datatype;
 mod small;
 
-use h5wire::message::{MessageBody, MessageFlags, MessageKind};
+use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind};
 use h5wire::{Context, Reason, Result};
 
 use crate::build::fault;
@@ -17,13 +17,13 @@ use crate::build::fault;
 /// Where every body here pretends to lie, so that an offset cannot be right by counting from 0.
 const BODY_OFFSET: u64 = 1000;
 
-fn parse(kind: MessageKind, body: &[u8], context: Context) -> Result<MessageBody<'_>> {
-    MessageBody::parse(kind, MessageFlags::default(), body, context.at(BODY_OFFSET))
+fn parse(kind: MessageKind, body: &[u8], context: Context) -> Result<MessageBodyRef<'_>> {
+    MessageBodyRef::parse(kind, MessageFlags::default(), body, context.at(BODY_OFFSET))
 }
 
 /// Parses a body that has no padding, and sees that every truncation of it is refused.
 #[track_caller]
-fn exact(kind: MessageKind, body: &[u8], context: Context) -> MessageBody<'_> {
+fn exact(kind: MessageKind, body: &[u8], context: Context) -> MessageBodyRef<'_> {
     for len in 0..body.len() {
         let (reason, offset) = fault(parse(kind, &body[..len], context));
         assert_eq!(reason, Reason::Truncated, "cut to {len}");
@@ -32,14 +32,14 @@ fn exact(kind: MessageKind, body: &[u8], context: Context) -> MessageBody<'_> {
     parse(kind, body, context).unwrap()
 }
 
-/// The view in a variant of `MessageBody`, after `exact`.
+/// The view in a variant of `MessageBodyRef`, after `exact`.
 macro_rules! view {
     ($kind:ident => $variant:ident, $body:expr) => {
         view!($kind => $variant, $body, h5wire::Context::default())
     };
     ($kind:ident => $variant:ident, $body:expr, $context:expr) => {
         match $crate::message::exact(h5wire::message::MessageKind::$kind, $body, $context) {
-            h5wire::message::MessageBody::$variant(view) => view,
+            h5wire::message::MessageBodyRef::$variant(view) => view,
             other => panic!("{other:?}"),
         }
     };

@@ -42,7 +42,7 @@ fn bad_axes_and_blocks_are_refused() {
         fault(&hyperslab(1, 2, &[0, 2, UNLIMITED, 1, 0, 1, 1, UNLIMITED])).0,
         Reason::Unlimited
     );
-    assert_eq!(fault(&hyperslab(0, 1, &[0])), (Reason::EmptySelection, 114));
+    assert_eq!(fault(&hyperslab(0, 1, &[0])), (Reason::EmptyBlockList, 114));
     assert_eq!(fault(&hyperslab(0, 1, &[1, 5, 4])), (Reason::BlockOrder, 116));
     assert_eq!(fault(&hyperslab(0, 1, &[9, 4, 5])), (Reason::Truncated, 116));
 }

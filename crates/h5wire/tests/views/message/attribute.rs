@@ -1,6 +1,6 @@
 //! The attribute message.
 
-use h5wire::message::{Charset, MaybeShared, MessageBody, MessageKind, SharedMessage};
+use h5wire::message::{Charset, MaybeShared, MessageBodyRef, MessageKind, SharedMessage};
 use h5wire::{Context, Reason};
 
 use super::datatype::integer;
@@ -40,7 +40,7 @@ fn each_version_has_its_parts() {
 fn padding_is_not_data() {
     let body = bytes![version_2(0, b"a\0", &integer(1), &vector(2)), b"xy", [0; 6]];
     let found = parse(MessageKind::ATTRIBUTE, &body, Context::default());
-    assert!(matches!(found, Ok(MessageBody::Attribute(found)) if found.data() == b"xy"));
+    assert!(matches!(found, Ok(MessageBodyRef::Attribute(found)) if found.data() == b"xy"));
 }
 
 #[test]

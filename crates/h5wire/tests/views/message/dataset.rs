@@ -49,7 +49,7 @@ fn each_fault_of_a_dataspace_is_located() {
         (bytes![2, 0, 0, 3], Reason::Class, 3),
         (bytes![2, 1, 0, 0, 1u64], Reason::Class, 3),
         (bytes![2, 1, 0, 2, 1u64], Reason::Class, 3),
-        (bytes![2, 1, 1, 1, 5u64, 4u64], Reason::Extent, 4),
+        (bytes![2, 1, 1, 1, 5u64, 4u64], Reason::DimensionAboveMaximum, 4),
     ];
     assert_faults(MessageKind::DATASPACE, cases);
 }
@@ -93,7 +93,7 @@ fn a_pipeline_lists_its_filters() {
     let v2 = bytes![2, 2, [1u16, 1, 1], 4u32, 256u16, 4u16, 0u16, 2u16, b"own\0", [7u32, 8]];
     for (body, first_name) in [(v1, &b"deflate"[..]), (v2, b"")] {
         let pipeline = view!(FILTER_PIPELINE => FilterPipeline, &body);
-        let found = pipeline.filters().map(|f| (f.id(), f.is_optional(), f.name(), f.values()));
+        let found = pipeline.filters().map(|f| (f.id(), f.is_optional(), f.name(), f.parameters()));
         let expected = [
             (FilterId::DEFLATE, true, first_name, (&[4]).into()),
             (FilterId(256), false, b"own", (&[7, 8]).into()),

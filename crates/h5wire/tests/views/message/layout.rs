@@ -108,7 +108,7 @@ fn each_fault_is_located() {
         (bytes![4, 4], Reason::Class, 1),
         (bytes![3, 2, 34, 96u64, [1u32; 34]], Reason::Rank, 2),
         (bytes![3, 2, 1, 96u64, 8u32], Reason::Rank, 11),
-        (bytes![3, 2, 2, 96u64, [0u32, 8]], Reason::ChunkShape, 11),
+        (bytes![3, 2, 2, 96u64, [0u32, 8]], Reason::DataChunkShape, 11),
         (bytes![4, 2, 4], Reason::Flags, 2),
         (bytes![4, 2, 0, 2, 0], Reason::FieldWidth, 4),
         (bytes![4, 2, 0, 2, 9], Reason::FieldWidth, 4),

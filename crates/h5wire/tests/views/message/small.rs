@@ -1,6 +1,6 @@
 //! Comments, times, counts, pointers, and what has no fields.
 
-use h5wire::message::{Continuation, MessageBody, MessageFlags, MessageKind, SharedMessage};
+use h5wire::message::{Continuation, MessageBodyRef, MessageFlags, MessageKind, SharedMessage};
 use h5wire::{Context, Reason};
 
 use super::{assert_faults, parse, view};
@@ -50,9 +50,9 @@ fn a_continuation_has_an_address_and_a_length() {
 #[test]
 fn nil_and_unknown_messages_hold_anything() {
     let body = |code| parse(MessageKind(code), b"any", Context::default()).unwrap();
-    assert!(matches!(body(0), MessageBody::Nil));
+    assert!(matches!(body(0), MessageBodyRef::Nil));
     for code in [0x09, 0x19, 0x010d] {
-        assert!(matches!(body(code), MessageBody::Unknown(b"any")));
+        assert!(matches!(body(code), MessageBodyRef::Unknown(b"any")));
     }
 }
 
@@ -67,14 +67,16 @@ fn each_encoding_of_a_shared_message_is_a_pointer() {
         (bytes![3, 1, b"heap id."], SharedMessage::Heap(*b"heap id.")),
     ] {
         let shared = |len| {
-            MessageBody::parse(
+            MessageBodyRef::parse(
                 MessageKind::DATATYPE,
                 MessageFlags::SHARED,
                 &body[..len],
                 sized(8, 4),
             )
         };
-        assert!(matches!(shared(body.len()), Ok(MessageBody::Shared(found)) if found == expected));
+        assert!(
+            matches!(shared(body.len()), Ok(MessageBodyRef::Shared(found)) if found == expected)
+        );
         assert!((0..body.len()).all(|len| fault(shared(len)).0 == Reason::Truncated));
     }
 }
@@ -82,8 +84,8 @@ fn each_encoding_of_a_shared_message_is_a_pointer() {
 #[test]
 fn a_shareable_message_is_no_pointer() {
     let (kind, flags) = (MessageKind::DATASPACE, MessageFlags::SHAREABLE);
-    let found = MessageBody::parse(kind, flags, &[2, 0, 0, 0], Context::default());
-    assert!(matches!(found, Ok(MessageBody::Dataspace(_))));
+    let found = MessageBodyRef::parse(kind, flags, &[2, 0, 0, 0], Context::default());
+    assert!(matches!(found, Ok(MessageBodyRef::Dataspace(_))));
 }
 
 #[test]
