@@ -86,7 +86,11 @@ fn install_tools(sh: &Shell, sources: &Path) -> Result<()> {
 
 fn compile(sh: &Shell, package: &Path) -> Result<()> {
     // One `memory.copy` for each copied value compresses far better than its loads and stores.
-    let flags = ["--", "-Cllvm-args=-max-store-memcpy=1"];
+    // The other passes that are off here spend code on speed.
+    let flags = [
+        "--",
+        "-Cllvm-args=-max-store-memcpy=1 -enable-pre=false -enable-load-pre=false -disable-lsr",
+    ];
     WASM.cargo(sh, "rustc")?
         .args(["--package", "h5wire-wasm", "--profile", "wasm"])
         .args(flags)
