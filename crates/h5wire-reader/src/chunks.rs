@@ -22,7 +22,7 @@ use crate::{Dataset, Result, Source, Span, Storage};
 pub struct DataChunk<'a, S: ?Sized = [u8]> {
     span: Span<'a, S>,
     filter_mask: u32,
-    is_unfiltered_edge: bool,
+    skipped_filters: u32,
 }
 
 handle!(DataChunk { span, filter_mask });
@@ -44,7 +44,7 @@ impl<'a, S: Source + ?Sized> DataChunk<'a, S> {
     /// mask, or all ones for a chunk on the edge of a dataset that leaves those unfiltered.
     #[inline]
     pub fn skipped_filters(&self) -> u32 {
-        if self.is_unfiltered_edge { u32::MAX } else { self.filter_mask }
+        self.skipped_filters
     }
 }
 
@@ -103,6 +103,7 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
             false => entry.size == grid.chunk_size,
         };
         span.ensure(is_sized, Reason::DataChunkSize, entry.size)?;
-        Ok(DataChunk { span, filter_mask: entry.filter_mask, is_unfiltered_edge })
+        let skipped_filters = if is_unfiltered_edge { u32::MAX } else { entry.filter_mask };
+        Ok(DataChunk { span, filter_mask: entry.filter_mask, skipped_filters })
     }
 }

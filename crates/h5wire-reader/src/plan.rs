@@ -156,7 +156,7 @@ impl<'d, 'a, S: Source + ?Sized> Pieces<'d, 'a, S> {
         Ok(Self { dataset, finder })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(&mut self, cell: &[u64]) -> Result<Piece<'a, S>, S> {
         let Some(finder) = &mut self.finder else {
             return Ok(match self.dataset.storage() {

@@ -29,9 +29,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// # Ok::<(), h5wire::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// Every `?` copies an error. WebAssembly and bare metal do that in less code if it is made of
-// whole, aligned words, so there `Reason` and `Structure` are wide too.
-#[cfg_attr(not(any(target_family = "wasm", target_os = "none")), repr(Rust, packed(4)))]
+// Every `?` copies an error. Whole, aligned words take less code and time for that, so `Reason`
+// and `Structure` are wide.
 pub struct Error {
     offset: u64,
     detail: u64,

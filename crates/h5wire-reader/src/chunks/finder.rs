@@ -54,6 +54,7 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
     }
 
     /// The chunk at these coordinates in the grid of chunks, which lie inside the extent.
+    #[inline]
     pub(crate) fn find_cell(&mut self, cell: &[u64]) -> Result<Option<DataChunk<'a, S>>, S> {
         let Dataset { file, grid, .. } = self.dataset;
         let entry = match &mut self.index {
@@ -64,9 +65,12 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
                 let Some(slot) = grid.slot_of(cell) else { return Ok(None) };
                 let segment = match self.recent {
                     Recent::Segment(segment) if segment.holds(slot) => segment,
-                    _ => array.segment(file, slot, &mut |_| Ok(()))?,
+                    _ => {
+                        let segment = array.segment(file, slot, &mut |_| Ok(()))?;
+                        self.recent = Recent::Segment(segment);
+                        segment
+                    }
                 };
-                self.recent = Recent::Segment(segment);
                 segment
                     .entry(slot, array.format())
                     .map(|entry| array.format().read(entry))
@@ -76,7 +80,8 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
             &mut Index::BTree1(tree) => self.in_btree1(tree, cell)?,
             &mut Index::BTree2(tree, format) => self.in_btree2(&tree, format, cell)?,
         };
-        Ok(entry.map(|entry| self.dataset.data_chunk(entry, grid.start_of(cell))).transpose()?)
+        let Some(entry) = entry else { return Ok(None) };
+        Ok(Some(self.dataset.data_chunk(entry, grid.start_of(cell))?))
     }
 
     fn in_btree1(&mut self, tree: v1::Tree, cell: &[u64]) -> Result<Option<Entry>, S> {
@@ -84,29 +89,24 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
         let place = |node: &v1::Node<'a, S>, index| {
             compare(key_coordinates(node.key(index)?), grid.start_of(cell))
         };
-        let near = match self.recent {
-            Recent::Leaf1(leaf, last) => {
-                in_leaf(leaf.count, last, |index| place(&leaf, index))?.map(|found| (leaf, found))
-            }
-            _ => None,
-        };
-        let (leaf, found) = match near {
-            Some(near) => near,
-            None => {
-                let mut node = tree.root(file)?;
-                loop {
-                    // A child holds the chunks from its left key up to its right key.
-                    let found = search(node.count, |index| place(&node, index))?;
-                    match found.map_or_else(|below| below.checked_sub(1), Some) {
-                        Some(child) if node.level > 0 => node = tree.child(file, &node, child)?,
-                        None if node.level > 0 => return Ok(None),
-                        _ => break (node, found.ok()),
-                    }
-                }
+        if let Recent::Leaf1(leaf, last) = &mut self.recent
+            && let Some(found) = in_leaf(leaf.count, *last, |index| place(leaf, index))?
+        {
+            *last = found.unwrap_or(0);
+            return found.map(|index| keyed_entry(leaf.entry(index)?, grid)).transpose();
+        }
+        let mut node = tree.root(file)?;
+        let found = loop {
+            // A child holds the chunks from its left key up to its right key.
+            let found = search(node.count, |index| place(&node, index))?;
+            match found.map_or_else(|below| below.checked_sub(1), Some) {
+                Some(child) if node.level > 0 => node = tree.child(file, &node, child)?,
+                None if node.level > 0 => return Ok(None),
+                _ => break found.ok(),
             }
         };
-        self.recent = Recent::Leaf1(leaf, found.unwrap_or(0));
-        found.map(|index| keyed_entry(leaf.entry(index)?, grid)).transpose()
+        self.recent = Recent::Leaf1(node, found.unwrap_or(0));
+        found.map(|index| keyed_entry(node.entry(index)?, grid)).transpose()
     }
 
     fn in_btree2(

@@ -91,7 +91,10 @@ impl<'a> Walk<'a> {
             let (start, stop) = self.blocks.reach(dim, self.cell.get(dim));
             let behind = side.below(stop);
             if behind < side.len {
-                let cell = self.blocks.cell_of(dim, side.coordinate(behind));
+                let cell = match side.coordinate(behind) {
+                    adjacent if adjacent == stop => self.cell.get(dim).wrapping_add(1),
+                    further => self.blocks.cell_of(dim, further),
+                };
                 found = Some(Successor { block, dim, cell });
             }
             if side.below(start) == behind {
@@ -102,7 +105,10 @@ impl<'a> Walk<'a> {
     }
 
     #[inline]
-    fn least(&self, candidate: impl FnMut(usize) -> Option<Successor>) -> Option<Successor> {
+    fn least(&self, mut candidate: impl FnMut(usize) -> Option<Successor>) -> Option<Successor> {
+        if self.blocks.count == 1 {
+            return candidate(0);
+        }
         (self.cursor.block..self.slab.end).filter_map(candidate).min_by(|a, b| {
             let rest = |block| {
                 (a.dim.wrapping_add(1)..self.blocks.rank)

@@ -21,7 +21,7 @@ macro_rules! reasons {
         /// the validator's finding code. Releases may add variants anywhere in the order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
-        #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
+        #[repr(u32)]
         pub enum Reason {
             $($(#[doc = concat!("`", $code, "`: ", $text, ".")] $variant,)*)*
         }

@@ -7,7 +7,7 @@ macro_rules! structures {
         /// A kind of structure in an HDF5 file. Releases may add variants anywhere in the order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        #[cfg_attr(any(target_family = "wasm", target_os = "none"), repr(u32))]
+        #[repr(u32)]
         pub enum Structure {
             $(#[doc = concat!("The ", $name, ".")] $variant,)*
         }
