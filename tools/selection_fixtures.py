@@ -1,5 +1,6 @@
 """Write fixtures/selections.jsonl: selections, and what libhdf5 says about each."""
 
+import argparse
 import ctypes
 import io
 import json
@@ -14,7 +15,6 @@ from h5py import h5f, h5p, h5s
 Axis = tuple[int, int, int, int]  # start, stride, count, block
 Shape = tuple[int, ...]
 
-OUTPUT = Path(__file__).parent.parent / "fixtures" / "selections.jsonl"
 BOUNDS = {"v18": h5f.LIBVER_V18, "v110": h5f.LIBVER_V110, "v112": h5f.LIBVER_V112}
 ENVELOPE_PREFIX = 7
 LARGEST_ARRAY = 1000
@@ -110,4 +110,7 @@ def vectors() -> Iterator[dict[str, object]]:
 
 
 if __name__ == "__main__":
-    OUTPUT.write_text("".join(json.dumps(v, separators=(",", ":")) + "\n" for v in vectors()))
+    parser = argparse.ArgumentParser(description="Write libhdf5's images of some selections.")
+    parser.add_argument("folder", type=Path, nargs="?", default=Path("fixtures"))
+    lines = (json.dumps(v, separators=(",", ":")) + "\n" for v in vectors())
+    (parser.parse_args().folder / "selections.jsonl").write_text("".join(lines))
