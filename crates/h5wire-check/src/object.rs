@@ -5,8 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use h5wire::message::{
-    AttributeRef, DatatypeRef, MaybeShared, MessageBodyRef, MessageFlags, MessageKind,
-    SharedMessage,
+    AttributeRef, DatatypeRef, MaybeShared, MessageBodyRef, MessageKind, SharedMessage,
 };
 use h5wire::{Error, Reason, Structure};
 use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
@@ -22,19 +21,12 @@ use crate::{datatype, rule};
 /// The names of a header's links and attributes or a compound's members, which no index keeps apart.
 pub(crate) type Names = BTreeSet<(MessageKind, Vec<u8>)>;
 
-/// A library that did not know free-space managers changed the file, so libhdf5 ignores them.
-fn is_stale(message: &Message<'_, Meter<'_>>) -> bool {
-    message.kind() == MessageKind::FILE_SPACE_INFO
-        && message.flags().contains(MessageFlags::WAS_UNKNOWN)
-}
-
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn extension(&mut self, address: u64) -> Step {
         let Some(extension) = self.survey().header(address)? else { return Ok(()) };
         self.messages(&extension)?;
         self.attempt(|checker| checker.survey().shared_messages())?;
-        let message = extension.message(MessageKind::FILE_SPACE_INFO)?;
-        let Some(message) = message.filter(|message| !is_stale(message)) else { return Ok(()) };
+        let Some(message) = extension.message(MessageKind::FILE_SPACE_INFO)? else { return Ok(()) };
         if let MessageBodyRef::FileSpaceInfo(info) = message.load(&mut bytes(message.body())?)? {
             for manager in (0..info.manager_slots()).filter_map(|slot| info.manager(slot)) {
                 self.attempt(|checker| checker.survey().file_free_space(manager))?;
@@ -73,7 +65,7 @@ impl<'a> Checker<'_, 'a> {
         let mut names = Names::default();
         for message in object.messages() {
             let message = message?;
-            if message.kind() != MessageKind::NIL && !is_stale(&message) {
+            if message.kind() != MessageKind::NIL {
                 self.attempt(|checker| {
                     checker.message(object, message, &mut link_count, &mut names)
                 })?;

@@ -77,20 +77,21 @@ impl Decoder<'_> {
                 now.len = fletcher32::strip(now.bytes(stored, self.scratch), span, verifies)?;
                 continue;
             }
+            // These come before any load, so that every source gives the same error.
+            let (is_shuffle, (room, _)) = (step.id == FilterId::SHUFFLE, steps.size_after(index));
+            span.ensure(!is_shuffle || step.element_size > 0, Reason::FilterData, step.id.0)?;
+            span.ensure(!is_shuffle || now.len <= room, Reason::DataChunkSize, now.len)?;
             let is_streamed = step.id == FilterId::DEFLATE && inflates;
             if let (None, Bytes::Device(_), false) = (now.at, stored, is_streamed) {
                 let buffer = self.scratch.get_mut(range(0, now.len));
                 stored.fetch(0, buffer.ok_or(too_small(now.len))?)?;
                 now.at = Some(0);
             }
-            let is_shuffle = step.id == FilterId::SHUFFLE;
-            span.ensure(!is_shuffle || step.element_size > 0, Reason::FilterData, step.id.0)?;
             if is_shuffle && index == 0 {
                 now.shuffle = Some(step.element_size);
                 break;
             }
 
-            let (room, _) = steps.size_after(index);
             let at = if now.at == Some(0) { now.len.max(buffer_size) } else { 0 };
             let end = at.saturating_add(room);
             let halves = self.scratch.split_at_mut_checked(range(0, end).end);
@@ -104,8 +105,7 @@ impl Decoder<'_> {
             };
             let len = match (step.id, input) {
                 (FilterId::SHUFFLE, Bytes::Memory(input)) => {
-                    let output = output.get_mut(..input.len());
-                    let output = output.ok_or(span.error(Reason::DataChunkSize).with(now.len))?;
+                    let output = output.get_mut(..input.len()).unwrap_or_default();
                     unshuffle(input, step.element_size as usize, 0, output);
                     Ok(input.len())
                 }

@@ -129,7 +129,7 @@ pub enum MessageBodyRef<'a> {
     CacheImage(CacheImage),
     /// A pointer that stands in for the message.
     Shared(SharedMessage),
-    /// The body of a message whose type the format does not define.
+    /// The body of a message whose type the format does not define, or of outdated file space info.
     Unknown(&'a [u8]),
 }
 
@@ -180,7 +180,9 @@ impl<'a> MessageBodyRef<'a> {
                 StorageInfo::parse_attribute_info(body, context).map(Self::AttributeInfo)
             }
             Kind::REFERENCE_COUNT => reference_count(body, context).map(Self::ReferenceCount),
-            Kind::FILE_SPACE_INFO => {
+            // A library that did not know free-space managers changed the file. libhdf5 then
+            // ignores this message, and old files have it in forms that no version describes.
+            Kind::FILE_SPACE_INFO if !flags.contains(MessageFlags::WAS_UNKNOWN) => {
                 FileSpaceInfoRef::parse(body, context).map(Self::FileSpaceInfo)
             }
             Kind::CACHE_IMAGE => CacheImage::parse(body, context).map(Self::CacheImage),
