@@ -18,6 +18,8 @@ pub struct DataChunkFinder<'d, 'a, S: ?Sized = [u8]> {
     recent: Recent<'a, S>,
 }
 
+/// Set only once a search has succeeded: in a tree that is out of order, a repeated search could
+/// otherwise end elsewhere.
 enum Recent<'a, S: ?Sized> {
     Nothing,
     Segment(Segment<'a, S>),
@@ -92,8 +94,9 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
         if let Recent::Leaf1(leaf, last) = &mut self.recent
             && let Some(found) = in_leaf(leaf.count, *last, |index| place(leaf, index))?
         {
+            let entry = found.map(|index| keyed_entry(leaf.entry(index)?, grid)).transpose()?;
             *last = found.unwrap_or(0);
-            return found.map(|index| keyed_entry(leaf.entry(index)?, grid)).transpose();
+            return Ok(entry);
         }
         let mut node = tree.root(file)?;
         let found = loop {
@@ -105,8 +108,9 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
                 _ => break found.ok(),
             }
         };
+        let entry = found.map(|index| keyed_entry(node.entry(index)?, grid)).transpose()?;
         self.recent = Recent::Leaf1(node, found.unwrap_or(0));
-        found.map(|index| keyed_entry(node.entry(index)?, grid)).transpose()
+        Ok(entry)
     }
 
     fn in_btree2(
@@ -128,10 +132,11 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
         let Some((node, found)) = near.map_or_else(far, |near| Ok(Some(near)))? else {
             return Ok(None);
         };
+        let entry = found.map(|index| format.read(node.record(index)?)).transpose()?.flatten();
         if node.level == 0 {
             self.recent = Recent::Leaf2(node, found.unwrap_or(0));
         }
-        Ok(found.map(|index| format.read(node.record(index)?)).transpose()?.flatten())
+        Ok(entry)
     }
 }
 
