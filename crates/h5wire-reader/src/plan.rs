@@ -142,7 +142,7 @@ impl fmt::Debug for Transfers<'_> {
 /// Finds the piece of each cell. Storage that is not chunked is a single cell.
 pub(crate) struct Pieces<'d, 'a, S: ?Sized> {
     pub(crate) dataset: &'d Dataset<'a, S>,
-    finder: Option<DataChunkFinder<'d, 'a, S>>,
+    pub(crate) finder: Option<DataChunkFinder<'d, 'a, S>>,
 }
 
 impl<'d, 'a, S: Source + ?Sized> Pieces<'d, 'a, S> {

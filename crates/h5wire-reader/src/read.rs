@@ -189,8 +189,14 @@ impl<S: Source + ?Sized> Reader<'_, S> {
         let start = self.walk.cursor.clone();
         let has_room = room > 0 || start.position == self.element_count();
         self.pieces.dataset.layout.ensure(has_room, Reason::BufferTooSmall, size)?;
+        let recent = self.pieces.finder.as_ref().map(|finder| finder.recent);
         while self.walk.next(start.position.saturating_add(room)) {
-            self.put_cell(start.position, put).inspect_err(|_| self.walk.rewind(&start))?;
+            self.put_cell(start.position, put).inspect_err(|_| {
+                self.walk.rewind(&start);
+                if let Some((finder, recent)) = self.pieces.finder.as_mut().zip(recent) {
+                    finder.recent = recent;
+                }
+            })?;
         }
         Ok((checked(self.position()) - start.position).to().unwrap_or(0))
     }

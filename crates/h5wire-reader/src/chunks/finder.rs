@@ -15,17 +15,25 @@ use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
 pub struct DataChunkFinder<'d, 'a, S: ?Sized = [u8]> {
     dataset: &'d Dataset<'a, S>,
     index: Index<'a, S>,
-    recent: Recent<'a, S>,
+    pub(crate) recent: Recent<'a, S>,
 }
 
-/// Set only once a search has succeeded: in a tree that is out of order, a repeated search could
-/// otherwise end elsewhere.
-enum Recent<'a, S: ?Sized> {
+/// A call that fails must leave this as it was: in a tree that is out of order, the repeated call
+/// could otherwise end elsewhere.
+pub(crate) enum Recent<'a, S: ?Sized> {
     Nothing,
     Segment(Segment<'a, S>),
     /// A leaf, and the entry that was found in it.
     Leaf1(v1::Node<'a, S>, u16),
     Leaf2(v2::Node<'a, S>, u16),
+}
+
+impl<S: ?Sized> Copy for Recent<'_, S> {}
+
+impl<S: ?Sized> Clone for Recent<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<S: ?Sized> core::fmt::Debug for DataChunkFinder<'_, '_, S> {
