@@ -51,6 +51,10 @@ pub(crate) fn fault(
             return Some((Reason::TypeBits, 0));
         }
         match datatype.kind() {
+            // Readers disagree on whether such a string's length counts bytes or characters.
+            DatatypeKind::VariableString(_, character) => {
+                (character.size() != 1).then_some((Reason::TypeSize, character.size()))
+            }
             DatatypeKind::Compound(members) => {
                 members_clash(members).then_some((Reason::TypeMember, 0))
             }
