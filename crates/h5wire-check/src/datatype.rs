@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeMap;
 
-use h5wire::internal::checked;
+use h5wire::internal::{VARIABLE_LENGTH_FIELDS, checked};
 use h5wire::message::{
     DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, MessageKind, NumberType,
     ReferenceType,
@@ -10,9 +10,6 @@ use h5wire::message::{
 use h5wire::{Context, Reason};
 
 use crate::object::Names;
-
-/// A variable-length element's length and heap index, which lie around an address.
-const VARIABLE_LENGTH_FIELDS: u8 = 8;
 
 /// What the two kinds of reference into a heap hold besides an address.
 const REGION_FIELDS: u8 = 4;

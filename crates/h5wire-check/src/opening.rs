@@ -1,5 +1,6 @@
 //! What libhdf5 asks of a dataset beyond what it takes to read it.
 
+use h5wire::internal::codes::fill_value::HAS_VALUE;
 use h5wire::message::{ChunkIndex, FillValueRef, FilterId, LayoutRef, MessageKind, StorageRef};
 use h5wire::{Error, Reason, Structure};
 use h5wire_reader::{Dataset, Filter, Storage};
@@ -11,9 +12,6 @@ const SIGN_BIT: u64 = 1 << 63;
 
 /// Where a virtual layout has the address of its mappings.
 const MAPPINGS_POSITION: usize = 2;
-
-/// A flag of a version 3 fill value message.
-const HAS_FILL_VALUE: u8 = 0x20;
 
 const MAX_DEFLATE_LEVEL: u32 = 9;
 const SZIP_PARAMETERS: u32 = 4;
@@ -54,7 +52,7 @@ fn fill_value(object: &Object<'_>, body: Span<'_>, element_size: u64) -> Step {
     let stored = bytes(body)?;
     let fill = FillValueRef::parse(&stored, object.file().context().at(body.offset()))?;
     let size = fill.value().map_or(0, |value| value.len() as u64);
-    let is_announced = matches!(*stored, [3, flags, ..] if flags & HAS_FILL_VALUE != 0);
+    let is_announced = matches!(*stored, [3, flags, ..] if flags & HAS_VALUE != 0);
     let fits = size >= element_size || size == 0 && !is_announced;
     ensure(fits, Structure::FillValue, body, Reason::FillSize, size)
 }

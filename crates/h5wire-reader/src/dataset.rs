@@ -4,16 +4,13 @@ mod external;
 mod pipeline;
 
 pub use external::{ExternalFile, ExternalFiles};
-use h5wire::internal::{FillHead, checked};
+use h5wire::internal::{FillHead, VARIABLE_LENGTH_FIELDS, checked};
 use h5wire::message::{DatatypeClass, FillTime, LayoutRef, MessageKind, StorageRef};
 use h5wire::{GlobalHeapId, Reason, Structure};
 pub use pipeline::{Filter, Filters};
 
 use crate::chunks::grid::Grid;
 use crate::{Dataspace, Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
-
-/// A variable-length element's length and heap index, which lie around an address.
-const VARIABLE_LENGTH_FIELDS: u8 = 8;
 
 /// Where a dataset's elements are.
 #[non_exhaustive]

@@ -17,6 +17,9 @@ pub use crate::message::filters::{FilterHead, PipelineHead};
 pub use crate::message::link::{LinkHead, LinkValue};
 pub use crate::message::symbol_table::{SymbolCache, SymbolEntry};
 
+/// A variable-length element's length and heap index, which lie around an address.
+pub const VARIABLE_LENGTH_FIELDS: u8 = 8;
+
 /// A little-endian integer of up to 8 bytes.
 #[inline]
 pub fn le_uint(bytes: &[u8]) -> u64 {
