@@ -113,7 +113,8 @@ impl Selection {
     /// of blocks, or [`None`](Self::None) if there are none. A bounded selection is returned as
     /// it is.
     ///
-    /// Fails past [`MAX_BOXES`]. [`SelectionRef::clip`] has no limit.
+    /// Fails past [`MAX_BOXES`], and if a block would be [`UNLIMITED`] coordinates long.
+    /// [`SelectionRef::clip`] has neither limit.
     ///
     /// ```
     /// use h5wire_alloc::{RegularHyperslab, Selection, UNLIMITED};
@@ -138,7 +139,7 @@ impl Selection {
     }
 }
 
-/// Only a clipped view can fail: it becomes a list of at most [`MAX_BOXES`] blocks.
+/// Only a clipped view can fail, as [`Selection::clip_unlimited`] does.
 impl TryFrom<SelectionRef<'_>> for Selection {
     type Error = FormatError;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use h5wire::Context;
 use h5wire::selection::{Form, SelectionRef};
-use h5wire_alloc::{LibverBound, Selection};
+use h5wire_alloc::{LibverBound, Selection, UNLIMITED};
 
 /// Past this many elements or boxes, only what has a closed form is checked.
 const SMALL: u64 = 512;
@@ -20,14 +20,22 @@ pub fn run(input: &[u8]) {
     let elements = small_elements(clipped);
     let is_listed = matches!(view.form(), Form::Blocks(_) | Form::Points(_));
     let has_few_boxes = clipped.box_count(&[]).is_ok_and(|count| count <= SMALL);
-    // A clip can hold more elements than 64 bits count, which the owned type refuses.
-    if is_listed || has_few_boxes && clipped.element_count(&[]).is_ok() {
-        round_trips(&Selection::try_from(clipped).unwrap(), elements);
+    if is_listed || has_few_boxes {
+        let owned = Selection::try_from(clipped);
+        assert_eq!(owned.is_err(), has_endless_side(clipped), "{owned:?}");
+        owned.iter().for_each(|owned| round_trips(owned, elements.as_deref()));
     }
     if let Ok(bytes) = Selection::try_from(view).unwrap().encode_at(LibverBound::V112) {
         let back = SelectionRef::parse(&bytes, Context::default()).unwrap();
         assert_eq!(back.unlimited_dimension(), view.unlimited_dimension());
     }
+}
+
+/// Whether a clip left a box so long that it would read as unlimited. No list holds one.
+fn has_endless_side(view: SelectionRef<'_>) -> bool {
+    let Form::Clipped(axes, _) = view.form() else { return false };
+    let dims = vec![0; axes.into_iter().count()];
+    view.boxes(&dims).unwrap().any(|one| one.sides().any(|side| side.len == UNLIMITED))
 }
 
 /// The smallest extent that holds a bounded selection.
@@ -60,13 +68,13 @@ fn small_elements(view: SelectionRef<'_>) -> Option<Vec<u64>> {
 }
 
 /// Every encoding decodes to the same elements, and encodes to the same bytes again.
-fn round_trips(selection: &Selection, elements: Option<Vec<u64>>) {
+fn round_trips(selection: &Selection, elements: Option<&[u64]>) {
     for bound in [LibverBound::Earliest, LibverBound::V110, LibverBound::V112] {
         let Ok(bytes) = selection.encode_at(bound) else { continue };
         let (back, size) = Selection::decode(&bytes).unwrap();
         assert_eq!((size, back.bounds()), (bytes.len(), selection.bounds()));
         assert_eq!(back.encode_at(bound).unwrap(), bytes);
         let found = small_elements(back.as_view().unwrap());
-        assert!(elements.is_none() || found == elements);
+        assert!(elements.is_none() || found.as_deref() == elements);
     }
 }

@@ -28,6 +28,21 @@ fn a_huge_selection_is_bounded_but_not_expanded() {
 }
 
 #[test]
+fn a_clip_or_a_union_never_turns_into_an_unlimited_block() {
+    let last = |selection: Selection| selection.bounds().unwrap().1;
+    for [count, block] in [[1, UNLIMITED], [UNLIMITED, 1]] {
+        let from = |start| RegularHyperslab::new(&[start], &[1], &[count], &[block]).unwrap();
+        let clip = |start, size| Selection::from(from(start)).clip_unlimited(size);
+        assert!(matches!(clip(0, u64::MAX), Err(FormatError::InvalidData(_))));
+        assert_eq!(last(clip(0, u64::MAX - 1).unwrap()), [u64::MAX - 2]);
+        assert_eq!(last(clip(1, u64::MAX).unwrap()), [u64::MAX - 1]);
+    }
+    let halves = |end| Selection::from(BlockList::new(1, vec![0, 9, 10, end]).unwrap());
+    assert!(matches!(halves(u64::MAX - 1).canonical(), Err(FormatError::InvalidData(_))));
+    assert_eq!(last(halves(u64::MAX - 2).canonical().unwrap().into_owned()), [u64::MAX - 2]);
+}
+
+#[test]
 fn an_unlimited_selection_has_no_boxes() {
     assert!(matches!(strided(UNLIMITED).to_boxes(&[9]), Err(FormatError::InvalidData(_))));
 }
