@@ -20,7 +20,10 @@ const COVERAGE_FLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module \
 /// An input that takes longer or more memory is a fault.
 const LIMITS: [&str; 2] = ["-timeout=10", "-rss_limit_mb=2048"];
 
-#[derive(clap::Args)]
+/// Traced comparisons see addresses, which differ from run to run.
+const REPEATABLE: [&str; 2] = ["-seed=1", "-use_cmp=0"];
+
+#[derive(clap::Args, Default)]
 pub struct Args {
     /// How long each target runs
     #[arg(long, default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
@@ -28,6 +31,9 @@ pub struct Args {
     /// Start from the seeds alone, and leave fuzz/corpus as it is
     #[arg(long)]
     fresh: bool,
+    /// Run the same few seconds of inputs every time, as CI does
+    #[arg(long, conflicts_with_all = ["seconds", "fresh"])]
+    repeatable: bool,
     /// Mutate whole files as plain bytes, to compare with the structure-aware mutator
     #[arg(long)]
     plain: bool,
@@ -69,6 +75,16 @@ impl Target {
             Self::Generate => ("choices", 8192),
         }
     }
+
+    /// About five seconds of inputs.
+    fn repeatable_runs(self) -> u32 {
+        match self {
+            Self::Selection => 100_000,
+            Self::Header | Self::Message => 1_000_000,
+            Self::Walk | Self::Read | Self::Check => 3_000,
+            Self::Generate => 1_500,
+        }
+    }
 }
 
 pub fn run(sh: &Shell, args: &Args) -> Result<()> {
@@ -90,7 +106,7 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
 
 pub fn ci(sh: &Shell) -> Result<()> {
     cmd!(sh, "cargo clippy --manifest-path fuzz/Cargo.toml --all-targets -- -D warnings").run()?;
-    run(sh, &Args { seconds: 5, fresh: true, plain: false, targets: Vec::new() })
+    run(sh, &Args { repeatable: true, ..Args::default() })
 }
 
 /// Gives the folder of the programs.
@@ -109,22 +125,25 @@ fn build(sh: &Shell, targets: &[Target]) -> Result<PathBuf> {
 
 fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) -> Result<()> {
     let (name, (seed_folder, max_len)) = (target.name(), target.inputs());
-    let corpus = match args.fresh {
-        true => workspace::scratch(sh, "fuzz-corpus")?,
-        false => sh.create_dir(format!("fuzz/corpus/{name}"))?,
-    };
     let artifacts = sh.create_dir(format!("fuzz/artifacts/{name}"))?;
-    let options = [
-        format!("-max_total_time={}", args.seconds),
-        format!("-max_len={max_len}"),
-        format!("-artifact_prefix={}/", artifacts.display()),
-    ];
+    let options =
+        [format!("-max_len={max_len}"), format!("-artifact_prefix={}/", artifacts.display())];
     let (program, seeds) = (programs.join(&name), seeds.join(seed_folder));
-    println!("{name}: running for {} s", args.seconds);
-    let done = cmd!(sh, "{program} {LIMITS...} {options...} {corpus} {seeds}")
-        .envs(args.plain.then_some(("H5WIRE_FUZZ_PLAIN", "1")))
-        .ignore_status()
-        .output()?;
+    let fuzzer = cmd!(sh, "{program} {LIMITS...} {options...}");
+    let fuzzer = if args.repeatable {
+        let runs = target.repeatable_runs();
+        println!("{name}: running {runs} inputs");
+        fuzzer.args(REPEATABLE).arg(format!("-runs={runs}")).arg(in_name_order(sh, &seeds)?)
+    } else {
+        println!("{name}: running for {} s", args.seconds);
+        let corpus = match args.fresh {
+            true => workspace::scratch(sh, "fuzz-corpus")?,
+            false => sh.create_dir(format!("fuzz/corpus/{name}"))?,
+        };
+        fuzzer.arg(format!("-max_total_time={}", args.seconds)).args([corpus, seeds])
+    };
+    let done =
+        fuzzer.envs(args.plain.then_some(("H5WIRE_FUZZ_PLAIN", "1"))).ignore_status().output()?;
 
     // Each new input is a line of the log, and the last of those sums up the run.
     let log = String::from_utf8_lossy(&done.stderr);
@@ -134,4 +153,12 @@ fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) 
     lines.iter().skip(last_progress).take(shown).for_each(|line| println!("{line}"));
     ensure!(done.status.success(), "{name}: {}", done.status);
     Ok(())
+}
+
+/// The option that lists the seeds. Given a folder, libFuzzer takes the file system's order.
+fn in_name_order(sh: &Shell, seeds: &Path) -> Result<String> {
+    let paths: Vec<_> = sh.read_dir(seeds)?.iter().map(|path| path.display().to_string()).collect();
+    let list = seeds.with_extension("list");
+    sh.write_file(&list, paths.join(","))?;
+    Ok(format!("-seed_inputs=@{}", list.display()))
 }
