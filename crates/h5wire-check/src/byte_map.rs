@@ -2,10 +2,8 @@
 
 use alloc::vec::Vec;
 
-use h5wire::internal::checked;
+use h5wire::internal::{CHECKSUM_SIZE, checked};
 use h5wire::{Lookup3, Structure};
-
-const CHECKSUM_SIZE: usize = 4;
 
 /// The structures that the superblock reaches, and their checksums. A bad checksum hides nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,8 +52,8 @@ impl Checksum {
         let (before, rest) = covered.split_at_checked((checked(self.offset) - self.start).to()?)?;
         let mut hash = Lookup3::new(self.length);
         hash.update(before);
-        if let Some(behind) = rest.get(CHECKSUM_SIZE..) {
-            hash.update(&[0; CHECKSUM_SIZE]);
+        if let Some(behind) = rest.get(CHECKSUM_SIZE.into()..) {
+            hash.update(&[0; CHECKSUM_SIZE as usize]);
             hash.update(behind);
         }
         Some(hash.finish())

@@ -1,6 +1,6 @@
 //! An open file: its superblock, and the step from an address to bytes.
 
-use h5wire::internal::{Checked, checked};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
 use h5wire::message::{BTreeK, CacheImage, DriverInfoRef, MessageKind, SharedTable};
 use h5wire::{Context, GlobalHeapId, Reason, Structure, Superblock};
 
@@ -9,8 +9,6 @@ use crate::fields::Fields;
 use crate::listing::Budget;
 use crate::span::handle;
 use crate::{GlobalHeap, Object, Result, Source, Span};
-
-pub(crate) const CHECKSUM_SIZE: u8 = 4;
 
 /// The drivers that spread one address space over several files.
 const MULTI_FILE_DRIVERS: [&[u8; 8]; 2] = [b"NCSAfami", b"NCSAmult"];

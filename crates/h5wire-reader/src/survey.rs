@@ -10,10 +10,10 @@ mod groups;
 mod heaps;
 mod trees;
 
-use h5wire::internal::{Framing, checked};
+use h5wire::internal::{CHECKSUM_SIZE, Framing, checked};
 use h5wire::{Context, Reason, Structure, Superblock};
 
-use crate::file::{CHECKSUM_SIZE, find_superblock};
+use crate::file::find_superblock;
 use crate::object::cursor::{FirstChunk, HeaderCursor};
 use crate::object::prefix;
 use crate::{Error, File, Object, Result, Source, Span};

@@ -17,6 +17,9 @@ pub use crate::message::filters::{FilterHead, PipelineHead};
 pub use crate::message::link::{LinkHead, LinkValue};
 pub use crate::message::symbol_table::{SymbolCache, SymbolEntry};
 
+/// The bytes of a stored lookup3 checksum.
+pub const CHECKSUM_SIZE: u8 = 4;
+
 /// A variable-length element's length and heap index, which lie around an address.
 pub const VARIABLE_LENGTH_FIELDS: u8 = 8;
 

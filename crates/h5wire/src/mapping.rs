@@ -2,14 +2,13 @@
 //!
 //! See "Global Heap Block for Virtual Datasets" in the specification.
 
-use crate::internal::checked;
 use crate::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE};
+use crate::internal::{CHECKSUM_SIZE, checked};
 use crate::selection::{self, Form, SelectionRef};
 use crate::wire::{self, Failure, Parsed, ensure, fault};
 use crate::{Context, Coords, Error, Reason, Result, Structure};
 
 const THIS_FILE: &[u8] = b".";
-const CHECKSUM_SIZE: usize = 4;
 
 /// The list of a virtual dataset's mappings.
 ///
@@ -117,7 +116,7 @@ impl<'a> MappingBlockRef<'a> {
 fn block(start: &[u8], context: Context) -> Parsed<'_, MappingBlockRef<'_>> {
     let (input, version) = wire::version(start, 0, 1)?;
     let (input, count) = wire::length(input, context)?;
-    let (trailer, entries) = wire::take(input, input.len().saturating_sub(CHECKSUM_SIZE))?;
+    let (trailer, entries) = wire::take(input, input.len().saturating_sub(CHECKSUM_SIZE.into()))?;
     let (end, ()) = wire::checksum(trailer, start, context)?;
     let context = context.within(start, entries);
     let mut block = MappingBlockRef { version, len: 0, name_slots: 0, entries, context };

@@ -2,12 +2,11 @@
 
 use core::cmp::Ordering;
 
-use h5wire::internal::{Checked, checked, width_for};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, checked, width_for};
 use h5wire::{Reason, Structure};
 
 use super::{Path, search};
 use crate::error::Checks;
-use crate::file::CHECKSUM_SIZE;
 use crate::listing::Budget;
 use crate::span::handle;
 use crate::{File, Result, Source, Span};

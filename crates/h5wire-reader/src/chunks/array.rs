@@ -1,13 +1,12 @@
 //! What fixed and extensible arrays share: blocks that name their header, and pages.
 
-use h5wire::internal::{Checked, checked};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
 use h5wire::{Reason, Structure};
 
 use super::grid::Grid;
 use super::records::EntryFormat;
 use crate::error::Checks;
 use crate::fields::Fields;
-use crate::file::CHECKSUM_SIZE;
 use crate::span::handle;
 use crate::{File, Result, Source, Span};
 

@@ -4,12 +4,11 @@
 //! of 2^ceil(t/2) times the smallest size. The index block points to the data blocks of the low
 //! tiers itself, and to one secondary block for each higher tier.
 
-use h5wire::internal::{Checked, checked};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
 use h5wire::{Reason, Structure};
 
 use super::array::{Owner, Segment, Visit, has_page};
 use super::grid::Grid;
-use crate::file::CHECKSUM_SIZE;
 use crate::{File, Result, Source, Span};
 
 pub(crate) struct ExtensibleArray<'a, S: ?Sized> {

@@ -1,11 +1,10 @@
 //! The fixed array index: one data block, which is cut into pages when it is large.
 
-use h5wire::internal::checked;
+use h5wire::internal::{CHECKSUM_SIZE, checked};
 use h5wire::{Reason, Structure};
 
 use super::array::{Owner, Segment, Visit, has_page};
 use super::grid::Grid;
-use crate::file::CHECKSUM_SIZE;
 use crate::{File, Result, Source, Span};
 
 pub(crate) struct FixedArray<'a, S: ?Sized> {

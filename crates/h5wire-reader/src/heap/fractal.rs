@@ -4,11 +4,11 @@
 //! has `width` blocks, the first two rows of the starting size and each later row of twice the
 //! size before. A block too large to be direct is a table of its own.
 
-use h5wire::internal::{Checked, checked, width_for};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, checked, width_for};
 use h5wire::{Lookup3, Reason, Structure};
 
 use crate::btree::v2::{RecordKind, Tree};
-use crate::file::{CHECKSUM_SIZE, compare_checksum};
+use crate::file::compare_checksum;
 use crate::listing::Budget;
 use crate::{File, Result, Source, Span};
 

@@ -1,10 +1,9 @@
 //! Free-space managers, which only a writer needs: section III.H of the specification.
 
-use h5wire::internal::{checked, width_for};
+use h5wire::internal::{CHECKSUM_SIZE, checked, width_for};
 use h5wire::{Reason, Structure};
 
 use super::Survey;
-use crate::file::CHECKSUM_SIZE;
 use crate::{Error, Result, Source, Span};
 
 const HEAP_CLIENT: u8 = 0;

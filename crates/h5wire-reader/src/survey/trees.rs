@@ -1,12 +1,11 @@
 //! Tours of B-trees, which go on behind a bad subtree.
 
-use h5wire::internal::checked;
+use h5wire::internal::{CHECKSUM_SIZE, checked};
 use h5wire::{Reason, Structure};
 use heapless::Vec;
 
 use super::Survey;
 use crate::btree::{v1, v2};
-use crate::file::CHECKSUM_SIZE;
 use crate::{Result, Source, Span};
 
 /// What a tour of a version 1 tree meets, from left to right.
