@@ -2,13 +2,14 @@
 //! reads with no sign of damage.
 
 use h5wire::Reason;
-use h5wire_check::{ByteMap, Options, Report, Verdict, check};
+use h5wire_check::{ByteMap, Options, Report, Verdict, check, list};
 
 use crate::{read, walk};
 
 /// Far more than an intact input needs, and little enough to keep the fuzzer fast.
 const MAX_WORK: u64 = 32 << 20;
 const MAX_CHUNK_BYTES: u64 = 1 << 20;
+const MAX_LINKS: usize = 10_000;
 
 pub fn run(file: &[u8]) {
     accepts(file);
@@ -16,9 +17,11 @@ pub fn run(file: &[u8]) {
 
 /// Whether the file passes a deep check.
 pub(crate) fn accepts(file: &[u8]) -> bool {
+    let listing_errors = listing_errors(file);
     if !report(file, false).valid {
         return false;
     }
+    assert!(listing_errors.is_empty(), "the validator accepts a file with {listing_errors:?}");
     assert_eq!(walk::tour(file).damage, None, "the validator accepts the metadata");
     let Report { valid, findings, .. } = report(file, true);
     // With this warning, the validator says that it left some data unchecked.
@@ -40,6 +43,17 @@ fn report(file: &[u8], deep: bool) -> Report {
     assert!(report.findings.is_sorted_by(|first, next| first.severity >= next.severity));
     byte_map(report.byte_map.as_ref().unwrap(), file);
     report
+}
+
+/// What the npm package's listing could not read.
+fn listing_errors(file: &[u8]) -> Vec<String> {
+    let listing = serde_json::to_value(list(file, MAX_LINKS).unwrap()).unwrap();
+    let entries = listing["entries"].as_array().unwrap();
+    for (index, entry) in (0..).zip(entries).skip(1) {
+        let earlier = |key| entry[key].as_u64().is_none_or(|other| other < index);
+        assert!(earlier("parent") && earlier("same_as"), "entry {index} is {entry}");
+    }
+    entries.iter().filter_map(|entry| entry["error"].as_str().map(String::from)).collect()
 }
 
 fn byte_map(map: &ByteMap, file: &[u8]) {
