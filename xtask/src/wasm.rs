@@ -62,8 +62,9 @@ fn build(sh: &Shell) -> Result<PathBuf> {
     }
 
     tool(sh, "tsc").arg("--project").arg(&sources).arg("--outDir").arg(&package).run()?;
-    for name in ["LICENSE-APACHE", "LICENSE-MIT"] {
-        sh.copy_file(name, &package)?;
+    let linked = ["docs/validating.md", "docs/findings.md", "docs/page.png"];
+    for path in ["LICENSE-APACHE", "LICENSE-MIT"].iter().chain(&linked) {
+        sh.copy_file(path, &package)?;
     }
     sh.copy_file("docs/web.md", package.join("README.md"))?;
     let _package = sh.push_dir(&package);

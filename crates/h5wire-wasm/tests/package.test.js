@@ -45,6 +45,13 @@ test("the one module is within its budget", (t) => {
   assert(length <= BUDGET, `${length} bytes of gzip, over ${BUDGET}`);
 });
 
+test("the package holds what its README links to", () => {
+  const folder = join(project, "node_modules/h5wire");
+  const links = [...readFileSync(join(folder, "README.md"), "utf8").matchAll(/\]\(([^)#]+)/g)];
+  assert(links.length > 0);
+  for (const [, name] of links) assert(readdirSync(folder).includes(name), name);
+});
+
 test("reports are the program's, to the byte", () => {
   const odd = [files.damaged, files.scripted, files.vast, files.sparse, files.write("empty", "")];
   const paths = [...fixtures.map(fixture), ...odd, files.write("cut", example.subarray(0, 5000))];
