@@ -1,7 +1,7 @@
 //! The entries of the chunk indexes.
 
 use core::cmp::Ordering;
-use core::ops::RangeInclusive;
+use core::ops::{ControlFlow, RangeInclusive};
 
 use h5wire::Reason;
 use h5wire::internal::{all_ones, checked, le_uint};
@@ -12,6 +12,8 @@ use crate::{File, Result, Source, Span};
 
 const MASK_SIZE: u8 = 4;
 const COORDINATE_SIZE: u8 = 8;
+/// How many bytes of a device's coordinates are compared at a time: four whole ones.
+const COMPARED_PIECE: usize = 32;
 /// A version 1 key's size and filter mask, in front of its coordinates.
 const KEY_HEAD: u8 = 8;
 /// A key with the child address behind it, which is longer than any version 2 record.
@@ -149,11 +151,13 @@ pub(crate) fn compare<S: Source + ?Sized>(
     stored: Span<'_, S>,
     mut target: impl Iterator<Item = u64>,
 ) -> Result<Ordering, S> {
-    for coordinate in each_coordinate(stored) {
-        match coordinate?.cmp(&target.next().unwrap_or(0)) {
-            Ordering::Equal => {}
-            unequal => return Ok(unequal),
-        }
-    }
-    Ok(Ordering::Equal)
+    let difference = stored.pieces::<COMPARED_PIECE, _>(|_, piece| {
+        piece.as_chunks().0.iter().try_for_each(|coordinate| {
+            match u64::from_le_bytes(*coordinate).cmp(&target.next().unwrap_or(0)) {
+                Ordering::Equal => ControlFlow::Continue(()),
+                unequal => ControlFlow::Break(unequal),
+            }
+        })
+    })?;
+    Ok(difference.unwrap_or(Ordering::Equal))
 }

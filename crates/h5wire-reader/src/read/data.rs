@@ -81,6 +81,14 @@ impl<S: Source + ?Sized> Data<'_, S> {
     /// Moves a strip that is counted in bytes.
     #[inline]
     pub(crate) fn put(&self, mut strip: Strip, out: &mut [u8]) -> Result<(), S> {
+        // Small data chunks have short runs, for which a call to `fetch` costs more than the copy.
+        if let Self::Plain(Bytes::Memory(bytes)) = *self {
+            strip.for_each(|run| {
+                let from = bytes.get(range(run.from, run.len)).unwrap_or_default();
+                copy(from, out.get_mut(range(run.to, run.len)).unwrap_or_default());
+            });
+            return Ok(());
+        }
         strip.try_for_each(|run| {
             self.fetch(run.from, out.get_mut(range(run.to, run.len)).unwrap_or_default())
         })
