@@ -24,12 +24,12 @@ pub struct Region {
     /// The first byte.
     pub offset: u64,
     /// The number of bytes, with the room that a node keeps for more entries.
-    pub length: u64,
+    pub size: u64,
     /// What is there.
     #[cfg_attr(feature = "serde", serde(serialize_with = "crate::report::structure_name"))]
     pub structure: Structure,
     /// The header address of the object that it belongs to, or that first led to it.
-    pub object: Option<u64>,
+    pub object_address: Option<u64>,
 }
 
 /// A lookup3 checksum in the file.
@@ -40,17 +40,18 @@ pub struct Checksum {
     /// Where its four bytes are.
     pub offset: u64,
     /// The first byte that it covers.
-    pub start: u64,
+    pub covered_offset: u64,
     /// How many it covers. If they include the checksum itself, that counts as zeros.
-    pub length: u64,
+    pub covered_size: u64,
 }
 
 impl Checksum {
     /// The value that belongs here in the file `image`; `None` if that is too short.
     pub fn compute(&self, image: &[u8]) -> Option<u32> {
-        let covered = image.get(checked(self.start).to()?..)?.get(..checked(self.length).to()?)?;
-        let (before, rest) = covered.split_at_checked((checked(self.offset) - self.start).to()?)?;
-        let mut hash = Lookup3::new(self.length);
+        let Self { offset, covered_offset: start, covered_size: size } = *self;
+        let covered = image.get(checked(start).to()?..)?.get(..checked(size).to()?)?;
+        let (before, rest) = covered.split_at_checked((checked(offset) - start).to()?)?;
+        let mut hash = Lookup3::new(size);
         hash.update(before);
         if let Some(behind) = rest.get(CHECKSUM_SIZE.into()..) {
             hash.update(&[0; CHECKSUM_SIZE as usize]);

@@ -10,7 +10,7 @@ use h5wire_reader::{Error, ObjectKind, Source};
 
 use crate::ledger::{Ledger, Place};
 use crate::limits::WORK_PER_STEP;
-use crate::meter::{File, Halt, Meter, Step, allowance, metered};
+use crate::meter::{File, Halt, Meter, Step, metered};
 use crate::rule::{self, Rule};
 use crate::values::Collection;
 use crate::{Inventory, Options, Report, Severity, Verdict};
@@ -25,7 +25,7 @@ pub fn check<S: Source + ?Sized>(source: &S, options: &Options) -> Result<Report
 pub fn check_bytes(bytes: &[u8], options: &Options) -> Report {
     // The reader asks for nothing past the end. If it did, the file must not pass.
     let read = |offset, buf: &mut [u8]| bytes.read_at(offset, buf).or(Err(Halt::Work));
-    let work = allowance(bytes.size(), options.policy.max_work);
+    let work = options.policy.max_work.allowance(bytes.size());
     check_metered(&Meter::new(&read, bytes.size(), work), options, work)
 }
 
@@ -47,7 +47,7 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
         }
         .whole_file(&superblock)
     });
-    (ledger.current, ledger.is_lenient) = (None, false);
+    (ledger.current, ledger.unlinked_errors) = (None, None);
     let place = Place::at(0, Structure::Superblock);
     match outcome {
         Ok(()) | Err(Error::Device(Halt::Device)) => {}
@@ -124,12 +124,12 @@ pub(crate) struct PendingReference {
 impl<'a> Checker<'_, 'a> {
     fn whole_file(&mut self, superblock: &Superblock) -> Step {
         let end = superblock.offset().saturating_add(superblock.data_size());
-        if let Some(length @ 1..) = self.meter.size().checked_sub(end) {
-            let place = Place { structure: Structure::Superblock, offset: end, length };
+        if let Some(size @ 1..) = self.meter.size().checked_sub(end) {
+            let place = Place { structure: Structure::Superblock, offset: end, size };
             self.add(
                 rule::TRAILING_BYTES,
                 place,
-                format_args!("expected the file to end here, and found {length} more bytes"),
+                format_args!("expected the file to end here, and found {size} more bytes"),
             );
         }
         if let Some(address) = superblock.extension_address() {
@@ -185,12 +185,17 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// A reference can lead to an object that no link does, and libhdf5 opens it. It can also
-    /// outlive its object, which is harmless.
+    /// outlive its object, whose remains are no damage to the file. But a fault there ends a part
+    /// of the check, behind which anything could hide from a policy.
     fn referenced(&mut self, address: u64, offset: u64) -> Step {
         if self.ledger.objects.contains(address) {
             return Ok(());
         }
-        self.ledger.is_lenient = true;
+        self.ledger.unlinked_errors = Some(if self.options.policy.restricts() {
+            Severity::Refusal
+        } else {
+            Severity::Warning
+        });
         match self.file.object_at(address) {
             Ok(object) if object.kind() != ObjectKind::Other => {
                 self.ledger.objects.reach_unnamed(address)

@@ -68,7 +68,8 @@ impl<'a> Checker<'_, 'a> {
         if let Some(value) = dataset.fill_value() {
             self.values_in(&parts, value)?;
         }
-        if self.options.deep && is_sound && cost_is_allowed {
+        let is_wanted = self.options.deep || self.options.policy.restricts() && !parts.is_empty();
+        if is_wanted && is_sound && cost_is_allowed {
             self.elements(object.address(), &parts)
         } else {
             Ok(())

@@ -1,4 +1,4 @@
-//! The deep check of a dataset's elements.
+//! Decodes a dataset's elements, and follows what they point to.
 
 use alloc::vec::Vec;
 
@@ -72,7 +72,7 @@ impl<'a> Checker<'_, 'a> {
                 continue;
             }
             // The scratch is under three such chunks and a margin, whatever the filters.
-            if size > most {
+            if let Some(most) = most.filter(|&most| size > most) {
                 let message =
                     format_args!("expected data chunks of at most {most} bytes, and found {size}");
                 self.add(rule::DATA_CHUNK_LIMIT, place(chunk), message);

@@ -19,10 +19,13 @@ impl Checker<'_, '_> {
         list: List<Target>,
         (place, link): (Place, Option<&[u8]>),
         file: &[u8],
-        object: Option<&[u8]>,
+        path_in_file: Option<&[u8]>,
     ) -> Step {
-        let target =
-            Target { path: self.ledger.path(link), file: text(file), object: object.map(text) };
+        let target = Target {
+            path: self.ledger.path(link),
+            file: text(file),
+            target: path_in_file.map(text),
+        };
         if list(self.inventory).last() == Some(&target) {
             return Ok(());
         }
@@ -34,7 +37,7 @@ impl Checker<'_, '_> {
             );
             self.add(rule::REACHES_OUTSIDE, place, message);
         }
-        self.keep(&[&target.path, &target.file, target.object.as_deref().unwrap_or("")])?;
+        self.keep(&[&target.path, &target.file, target.target.as_deref().unwrap_or("")])?;
         list(self.inventory).push(target);
         Ok(())
     }

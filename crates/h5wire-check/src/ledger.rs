@@ -20,25 +20,25 @@ const SEVERITIES: [Severity; 4] =
 pub(crate) struct Place {
     pub(crate) structure: Structure,
     pub(crate) offset: u64,
-    pub(crate) length: u64,
+    pub(crate) size: u64,
 }
 
 impl Place {
     pub(crate) fn of(span: crate::meter::Span<'_>, structure: Structure) -> Self {
-        Self { structure, offset: span.offset(), length: span.len().max(1) }
+        Self { structure, offset: span.offset(), size: span.len().max(1) }
     }
 
     fn of_error(error: Error) -> Self {
-        let length = match error.reason() {
+        let size = match error.reason() {
             Reason::Checksum | Reason::Signature => 4,
             Reason::OutOfBounds => error.needed().unwrap_or(1),
             _ => 1,
         };
-        Self { structure: error.structure(), offset: error.offset(), length }
+        Self { structure: error.structure(), offset: error.offset(), size }
     }
 
     pub(crate) fn at(offset: u64, structure: Structure) -> Self {
-        Self { structure, offset, length: 1 }
+        Self { structure, offset, size: 1 }
     }
 }
 
@@ -47,9 +47,8 @@ pub(crate) struct Ledger {
     pub(crate) objects: Objects,
     /// The object that findings and claims belong to.
     pub(crate) current: Option<usize>,
-    /// Whether that object is only reached by references. Those can outlive what they point to,
-    /// so its faults are warnings.
-    pub(crate) is_lenient: bool,
+    /// What an error counts as, once only references lead to the objects that are left.
+    pub(crate) unlinked_errors: Option<Severity>,
     pub(crate) overlaps: u64,
     pub(crate) omitted: u64,
     /// In the order of `SEVERITIES`.
@@ -65,19 +64,20 @@ impl Ledger {
     }
 
     pub(crate) fn add(&mut self, rule: Rule, place: Place, message: &dyn core::fmt::Display) {
-        let Rule { code, mut severity } = rule;
-        if self.is_lenient && severity == Severity::Error {
-            severity = Severity::Warning;
-        }
+        let lesser = self.unlinked_errors.filter(|_| rule.severity == Severity::Error);
+        let (code, severity) = (rule.code, lesser.unwrap_or(rule.severity));
         let mut lists = SEVERITIES.iter().zip(&mut self.findings);
         let Some((_, list)) = lists.find(|(of, _)| **of == severity) else { return };
-        let Place { structure, offset, length } = place;
+        let Place { structure, offset, size } = place;
         if list.len() >= MAX_FINDINGS {
             self.omitted = self.omitted.saturating_add(1);
         } else if !list.iter().any(|known| known.offset == offset && known.code == code) {
             let path = self.current.map(|index| self.objects.path(index, None));
-            let message = message.to_string();
-            list.push(Finding { code, severity, structure, offset, length, path, message });
+            let mut message = message.to_string();
+            if lesser.is_some() {
+                message.push_str(", in an object that only a reference leads to");
+            }
+            list.push(Finding { code, severity, structure, offset, size, path, message });
         }
     }
 
@@ -92,11 +92,11 @@ impl Ledger {
         for finding in self.findings.iter_mut().flatten() {
             let index = self.regions_by_offset.get(&finding.offset);
             if let Some(region) = index.and_then(|&index| self.regions.get(index))
-                && (region.structure, 1) == (finding.structure, finding.length)
+                && (region.structure, 1) == (finding.structure, finding.size)
                 && region.structure != Structure::DataChunk
                 && finding.code != Reason::Version.code()
             {
-                finding.length = region.length;
+                finding.size = region.size;
             }
         }
         let in_order = self.regions_by_offset.values().filter_map(|&index| self.regions.get(index));
@@ -112,22 +112,19 @@ impl Ledger {
 }
 
 impl Sink for Ledger {
-    fn claim(&mut self, structure: Structure, offset: u64, length: u64) -> bool {
+    fn claim(&mut self, structure: Structure, offset: u64, size: u64) -> bool {
         // The reader only claims ranges inside the file, so their ends do not overflow.
-        let end = offset.wrapping_add(length);
+        let end = offset.wrapping_add(size);
         let object =
             self.current.and_then(|index| self.objects.nodes.get(index)).map(|node| node.address);
         let nearest = self.regions_by_offset.range(..end).next_back();
         if let Some(other) = nearest.and_then(|(_, &index)| self.regions.get_mut(index)) {
-            let other_end = other.offset.wrapping_add(other.length);
+            let other_end = other.offset.wrapping_add(other.size);
             if other_end > offset {
                 let Region { structure: what, offset: start, .. } = *other;
                 let shared = offset.max(start);
-                let place = Place {
-                    structure,
-                    offset: shared,
-                    length: end.min(other_end).abs_diff(shared),
-                };
+                let place =
+                    Place { structure, offset: shared, size: end.min(other_end).abs_diff(shared) };
                 let rule = Rule { code: Reason::Overlap.code(), severity: Severity::Error };
                 self.add(
                     rule,
@@ -140,21 +137,21 @@ impl Sink for Ledger {
                 return false;
             }
             if other_end == offset
-                && (other.structure, structure, other.object)
+                && (other.structure, structure, other.object_address)
                     == (Structure::DataChunk, Structure::DataChunk, object)
             {
-                other.length = other.length.wrapping_add(length);
+                other.size = other.size.wrapping_add(size);
                 return true;
             }
         }
         self.regions_by_offset.insert(offset, self.regions.len());
-        self.regions.push(Region { offset, length, structure, object });
+        self.regions.push(Region { offset, size, structure, object_address: object });
         true
     }
 
-    fn checksum(&mut self, offset: u64, start: u64, length: u64) {
+    fn checksum(&mut self, offset: u64, start: u64, size: u64) {
         if let Some(checksums) = &mut self.checksums {
-            checksums.push(Checksum { offset, start, length });
+            checksums.push(Checksum { offset, covered_offset: start, covered_size: size });
         }
     }
 

@@ -42,7 +42,7 @@ pub use byte_map::{ByteMap, Checksum, Region};
 pub use checker::{check, check_bytes};
 pub use h5wire::Structure;
 pub use h5wire_reader::Source;
-pub use options::{Options, Policy};
+pub use options::{Options, Policy, WorkLimit};
 pub use report::{DatasetCost, Finding, Inventory, Plugin, Report, Severity, Target, Verdict};
 #[cfg(feature = "serde")]
 #[doc(hidden)]

@@ -10,7 +10,8 @@ pub const WORK_FOR_ANY_FILE: u64 = 256 << 20;
 /// The most findings of each severity in a report. The rest are counted.
 pub const MAX_FINDINGS: usize = 1000;
 
-/// The most bytes of a path or a name in a report. A longer path loses its start.
+/// The most bytes of a path or a name in a report. A longer path loses its start, and a
+/// longer name its end, to `…`.
 pub const MAX_TEXT_BYTES: usize = 1024;
 
 /// What a read costs on top of its bytes, and what a byte of text in the report costs.
@@ -22,7 +23,7 @@ pub(crate) const MAX_INFLATION: u64 = 1032;
 /// How many bytes of a data chunk cost one unit of work, for each filter.
 pub(crate) const DECODED_BYTES_PER_WORK: u64 = 32;
 
-/// How many bytes of a contiguous dataset a deep check looks at in one go.
+/// How many bytes of a contiguous dataset a check looks at in one go.
 pub(crate) const BATCH_BYTES: u64 = 1 << 16;
 
 /// What it costs to remember an address that a value points to.

@@ -10,7 +10,8 @@ use h5wire::Reason;
 use h5wire::internal::checked;
 use h5wire_reader::{Error, Source};
 
-use crate::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE, WORK_PER_STEP};
+use crate::WorkLimit;
+use crate::limits::WORK_PER_STEP;
 
 pub(crate) type File<'a> = h5wire_reader::File<'a, Meter<'a>>;
 pub(crate) type Object<'a> = h5wire_reader::Object<'a, Meter<'a>>;
@@ -64,14 +65,10 @@ impl Source for Meter<'_> {
     }
 }
 
-pub(crate) fn allowance(file_size: u64, max_work: Option<u64>) -> u64 {
-    max_work.unwrap_or(file_size.saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE))
-}
-
 /// Runs `job`, which is told the work that it may do. A failure of `source` replaces its outcome.
 pub(crate) fn metered<S: Source + ?Sized, T>(
     source: &S,
-    max_work: Option<u64>,
+    max_work: WorkLimit,
     job: impl FnOnce(&Meter<'_>, u64) -> T,
 ) -> Result<T, S::Error> {
     let failure = Cell::new(None);
@@ -81,7 +78,7 @@ pub(crate) fn metered<S: Source + ?Sized, T>(
             Halt::Device
         })
     };
-    let work = allowance(source.size(), max_work);
+    let work = max_work.allowance(source.size());
     let outcome = job(&Meter::new(&read, source.size(), work), work);
     failure.into_inner().map_or(Ok(outcome), Err)
 }

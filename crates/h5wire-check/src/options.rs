@@ -1,12 +1,15 @@
 //! What to check, and what to refuse.
 
+use crate::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE};
+
 /// How to check a file. The default judges the integrity of its metadata alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
     /// What to refuse in a file that is intact.
     pub policy: Policy,
-    /// Also decode every data chunk, and follow the heap references in datasets' values.
+    /// Also decode every data chunk, and follow the heap references in datasets' values. A
+    /// [`Policy`] that restricts files follows those in any case.
     pub deep: bool,
     /// Put the [`ByteMap`](crate::ByteMap) in the report.
     pub byte_map: bool,
@@ -20,6 +23,10 @@ impl Options {
 }
 
 /// What to refuse in a file that is intact. Start from one of the constants, and set any field.
+///
+/// A policy *restricts* files if it denies other files or plugins, or limits the bytes to load or
+/// the objects. So that nothing hides from it, it also follows the references and variable-length
+/// values in datasets, and refuses a damaged object that only a reference leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Policy {
@@ -35,11 +42,31 @@ pub struct Policy {
     pub expansion_floor: u64,
     /// The most objects. The check stops there.
     pub max_objects: Option<u64>,
-    /// The largest decoded data chunk that a deep check makes room for.
-    pub max_data_chunk_bytes: u64,
-    /// The most work, counted in bytes read. The check stops there. `None` allows
-    /// [`WORK_PER_BYTE`](crate::limits::WORK_PER_BYTE) for each byte of the file.
-    pub max_work: Option<u64>,
+    /// The largest decoded data chunk that the check makes room for.
+    pub max_data_chunk_bytes: Option<u64>,
+    /// The most work. The check stops there.
+    pub max_work: WorkLimit,
+}
+
+/// How much work a check may do, counted in bytes read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WorkLimit {
+    /// [`WORK_PER_BYTE`] for each byte of the file, and [`WORK_FOR_ANY_FILE`] on top.
+    ByFileSize,
+    /// This much for a file of any size. `u64::MAX` lifts the limit.
+    Fixed(u64),
+}
+
+impl WorkLimit {
+    pub(crate) fn allowance(self, file_size: u64) -> u64 {
+        match self {
+            Self::ByFileSize => {
+                file_size.saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE)
+            }
+            Self::Fixed(work) => work,
+        }
+    }
 }
 
 impl Policy {
@@ -51,13 +78,13 @@ impl Policy {
         max_expansion_ratio: None,
         expansion_floor: 0,
         max_objects: None,
-        max_data_chunk_bytes: 1 << 30,
-        max_work: None,
+        max_data_chunk_bytes: Some(1 << 30),
+        max_work: WorkLimit::ByFileSize,
     };
 
     /// For uploads: nothing outside the file, no plugins, at most a million objects, and at most
-    /// 16 GiB to load. Above 64 MiB, that may be at most 500 times the file's size. A deep check
-    /// decodes data chunks of up to 256 MiB.
+    /// 16 GiB to load. Above 64 MiB, that may be at most 500 times the file's size. Data chunks
+    /// are decoded up to 256 MiB.
     pub const UNTRUSTED: Self = Self {
         allow_external: false,
         allow_plugins: false,
@@ -65,9 +92,14 @@ impl Policy {
         max_expansion_ratio: Some(500),
         expansion_floor: 64 << 20,
         max_objects: Some(1_000_000),
-        max_data_chunk_bytes: 256 << 20,
+        max_data_chunk_bytes: Some(256 << 20),
         ..Self::INTEGRITY
     };
+
+    pub(crate) fn restricts(&self) -> bool {
+        let limit = self.max_load_bytes.or(self.max_expansion_ratio).or(self.max_objects);
+        !self.allow_external || !self.allow_plugins || limit.is_some()
+    }
 
     /// The limit on size, if `load` bytes pass it.
     pub(crate) fn passed_size(&self, load: u64) -> Option<u64> {

@@ -74,5 +74,10 @@ impl Objects {
 
 /// Text from the file, for a report.
 pub(crate) fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes.get(..MAX_TEXT_BYTES).unwrap_or(bytes)).into_owned()
+    let mut text =
+        String::from_utf8_lossy(bytes.get(..MAX_TEXT_BYTES).unwrap_or(bytes)).into_owned();
+    if bytes.len() > MAX_TEXT_BYTES {
+        text.push('…');
+    }
+    text
 }

@@ -75,7 +75,7 @@ pub struct Finding {
     /// The first byte at fault, counted from the file's first. It can lie past the file's end.
     pub offset: u64,
     /// The number of bytes at fault; 1 where only the start of the field is known.
-    pub length: u64,
+    pub size: u64,
     /// The path of the object that the structure belongs to.
     pub path: Option<String>,
     /// What was expected and what was found.
@@ -85,7 +85,7 @@ pub struct Finding {
 /// What a file reaches for, and what it would cost to load. Sums stop at `u64::MAX`.
 ///
 /// Text from the file has replacement characters where it is not UTF-8, and is cut to
-/// [`MAX_TEXT_BYTES`](crate::limits::MAX_TEXT_BYTES).
+/// [`MAX_TEXT_BYTES`](crate::limits::MAX_TEXT_BYTES), with `…` for the rest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -142,7 +142,7 @@ pub struct Target {
     /// The other file's name.
     pub file: String,
     /// The path in that file, where there is one.
-    pub object: Option<String>,
+    pub target: Option<String>,
 }
 
 /// A filter or a link class that needs code from elsewhere.

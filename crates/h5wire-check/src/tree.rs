@@ -9,6 +9,7 @@ use h5wire_reader::survey::Survey;
 use h5wire_reader::{Error, Link, LinkTarget, ObjectKind, Source};
 use serde::Serialize;
 
+use crate::WorkLimit;
 use crate::ledger::Ledger;
 use crate::limits::{WORK_PER_ENTRY, WORK_PER_STEP};
 use crate::meter::{File, Meter, Step, bytes, metered};
@@ -20,7 +21,7 @@ pub fn list<S: Source + ?Sized>(
     source: &S,
     max_links: usize,
 ) -> Result<impl Serialize + use<S>, S::Error> {
-    metered(source, None, |meter, _| {
+    metered(source, WorkLimit::ByFileSize, |meter, _| {
         let (entries, first, truncated) = Default::default();
         let mut tree = Tree { meter, max_links, entries, first, truncated };
         let truncated = tree.walk().is_err() || tree.truncated;
@@ -46,7 +47,14 @@ struct Entry {
     datatype: Option<String>,
     file: Option<String>,
     target: Option<String>,
-    error: Option<String>,
+    error: Option<Fault>,
+}
+
+#[derive(Serialize)]
+struct Fault {
+    code: &'static str,
+    offset: u64,
+    message: String,
 }
 
 struct Tree<'a> {
@@ -61,7 +69,7 @@ struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     fn walk(&mut self) -> Step {
-        self.entries.push(Entry { kind: "unknown", ..Entry::default() });
+        self.entries.push(Entry { kind: "unreadable", ..Entry::default() });
         // Unlike `File::open`, a survey opens a file that is cut short.
         let (file, superblock) = match Survey::open(self.meter, &mut Ledger::new(false)) {
             Ok((file, superblock)) => (file.verifying(), superblock),
@@ -81,7 +89,10 @@ impl<'a> Tree<'a> {
     fn record(&mut self, index: usize, outcome: Step) -> Step {
         let Err(Error::Format(fault)) = outcome else { return outcome };
         if let Some(entry) = self.entries.get_mut(index) {
-            entry.error.get_or_insert_with(|| fault.to_string());
+            entry.error.get_or_insert_with(|| {
+                let (code, offset) = (fault.reason().code(), fault.offset());
+                Fault { code, offset, message: fault.to_string() }
+            });
         }
         Ok(())
     }
@@ -116,7 +127,7 @@ impl<'a> Tree<'a> {
                     (space.kind() != DataspaceKind::Null).then(|| space.dims().iter().collect());
             }
             ObjectKind::Datatype => entry.kind = "datatype",
-            _ => {}
+            _ => entry.kind = "other",
         }
         let datatype = object.datatype()?;
         let name = datatype.load(&mut bytes(datatype.body())?)?.to_string();
@@ -132,7 +143,7 @@ impl<'a> Tree<'a> {
         entry.kind = match link.target() {
             LinkTarget::Hard(address) => {
                 entry.address = Some(address);
-                "unknown"
+                "unreadable"
             }
             LinkTarget::Soft(path) => {
                 entry.target = Some(read(path)?);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use h5wire_check::{Options, Policy, Report};
+use h5wire_check::{Options, Policy, Report, WorkLimit};
 use h5wire_reader::FileSource;
 use serde::Serialize;
 use serde_json::json;
@@ -43,7 +43,6 @@ pub struct Args {
 #[derive(Clone, Copy, ValueEnum)]
 enum PolicyName {
     /// Nothing
-    #[value(alias = "default")]
     Integrity,
     /// Other files, plugins, and what is too costly to load
     Untrusted,
@@ -81,7 +80,7 @@ struct Limits {
     /// The most groups, datasets and committed datatypes
     #[arg(long, value_name = "N", value_parser = count_limit)]
     max_objects: Option<Limit>,
-    /// The largest decoded data chunk that --deep makes room for
+    /// The largest decoded data chunk that the check makes room for
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
     max_data_chunk_bytes: Option<Limit>,
     /// The most work, counted in bytes read
@@ -99,7 +98,7 @@ fn count_limit(text: &str) -> Result<Limit, String> {
 
 impl Limits {
     fn apply(&self, mut policy: Policy) -> Policy {
-        let lifted = |limit: Limit| limit.unwrap_or(u64::MAX);
+        let fixed = |limit: Limit| WorkLimit::Fixed(limit.unwrap_or(u64::MAX));
         policy.allow_external = self.allow_external || policy.allow_external && !self.deny_external;
         policy.allow_plugins = self.allow_plugins || policy.allow_plugins && !self.deny_plugins;
         policy.max_load_bytes = self.max_load_bytes.unwrap_or(policy.max_load_bytes);
@@ -109,8 +108,8 @@ impl Limits {
         policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
         policy.max_objects = self.max_objects.unwrap_or(policy.max_objects);
         policy.max_data_chunk_bytes =
-            self.max_data_chunk_bytes.map_or(policy.max_data_chunk_bytes, lifted);
-        policy.max_work = self.max_work.map(lifted).or(policy.max_work);
+            self.max_data_chunk_bytes.unwrap_or(policy.max_data_chunk_bytes);
+        policy.max_work = self.max_work.map_or(policy.max_work, fixed);
         policy
     }
 }
@@ -170,7 +169,8 @@ impl Args {
         if !self.json {
             return Ok(());
         }
-        let (file, error) = (path.to_string_lossy(), error.root_cause().to_string());
+        let (file, error) =
+            (path.to_string_lossy(), json!({ "message": error.root_cause().to_string() }));
         json::line(out, &json!({ "file": file, "valid": false, "findings": [], "error": error }))
     }
 }

@@ -179,5 +179,5 @@ fn unverified() -> Context {
 }
 
 fn bytes_of(region: Region) -> Option<Range<usize>> {
-    Some(checked(region.offset).to()?..(checked(region.offset) + region.length).to()?)
+    Some(checked(region.offset).to()?..(checked(region.offset) + region.size).to()?)
 }

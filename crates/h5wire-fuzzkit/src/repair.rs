@@ -4,7 +4,7 @@ mod data_chunks;
 
 use h5wire::internal::checked;
 use h5wire_check::limits::WORK_PER_BYTE;
-use h5wire_check::{ByteMap, Options, Report, check};
+use h5wire_check::{ByteMap, Options, Report, WorkLimit, check};
 
 /// Makes the checksums of the HDF5 file `image` match its bytes, and returns how many it changed.
 ///
@@ -43,7 +43,8 @@ pub(crate) fn survey(image: &[u8], effort: Effort) -> Option<Report> {
     let mut options = Options::default();
     options.byte_map = true;
     if effort == Effort::Brief {
-        options.policy.max_work = (checked(image.len()) * WORK_PER_BYTE).get();
+        options.policy.max_work =
+            WorkLimit::Fixed((image.len() as u64).saturating_mul(WORK_PER_BYTE));
     }
     check(image, &options).ok()
 }

@@ -36,7 +36,8 @@ fn features(bytes: &[u8], found: &mut BTreeSet<String>) -> Result<()> {
     found.insert(format!("addresses of {}", file.context().address_size()));
     for region in report.byte_map.unwrap_or_default().regions {
         found.insert(region.structure.to_string());
-        if let (Structure::ObjectHeader, Some(address)) = (region.structure, region.object) {
+        if let (Structure::ObjectHeader, Some(address)) = (region.structure, region.object_address)
+        {
             object_features(file.object_at(address)?, found)?;
         }
     }

@@ -37,7 +37,7 @@ export interface CheckOptions {
   expansionFloor?: Limit;
   /** The most objects. The check stops there. */
   maxObjects?: Limit;
-  /** The largest decoded data chunk that a deep check makes room for. */
+  /** The largest decoded data chunk that the check makes room for. */
   maxDataChunkBytes?: Limit;
   /** The most work, counted in bytes read. The check stops there. */
   maxWork?: Limit;
@@ -58,9 +58,10 @@ export interface Report {
   byte_map?: ByteMap;
 }
 
+/** Later releases may add verdicts, none of them valid. */
 export type Verdict = "valid" | "unsupported" | "refused" | "corrupt";
 
-/** All but `warning` decide the verdict. */
+/** All but `warning` decide the verdict. Later releases may add more. */
 export type Severity = "warning" | "unsupported" | "refusal" | "error";
 
 /** One thing that is wrong or odd. */
@@ -73,7 +74,7 @@ export interface Finding {
   /** The first byte at fault. It can lie past the file's end. */
   offset: number;
   /** The number of bytes at fault; 1 where only the start of the field is known. */
-  length: number;
+  size: number;
   /** The path of the object that the structure belongs to. */
   path: string | null;
   /** What was expected and what was found. */
@@ -116,7 +117,7 @@ export interface Target {
   path: string;
   file: string;
   /** The path in that file, where there is one. */
-  object: string | null;
+  target: string | null;
 }
 
 /** A filter or a link class that needs code from elsewhere. */
@@ -131,16 +132,16 @@ export interface ByteMap {
   /** Disjoint, in file order. What lies between them is unused or unreachable. */
   regions: Region[];
   /** Every metadata checksum: where it is, and the bytes that it covers. */
-  checksums: { offset: number; start: number; length: number }[];
+  checksums: { offset: number; covered_offset: number; covered_size: number }[];
 }
 
 /** A structure's place in the file. */
 export interface Region {
   offset: number;
-  length: number;
+  size: number;
   structure: string;
   /** The address of the object that it belongs to. */
-  object: number | null;
+  object_address: number | null;
 }
 
 export interface ListOptions {
@@ -163,8 +164,8 @@ export interface Entry {
   name: string;
   /** 0 for the root, 1 for its links, and so on. */
   depth: number;
-  /** The kind of object, or of link if that is not a hard link. */
-  kind: "group" | "dataset" | "datatype" | "unknown" | "soft" | "external" | "user";
+  /** The kind of object, or of link if that is not a hard link. Later releases may add kinds. */
+  kind: "group" | "dataset" | "datatype" | "other" | "unreadable" | "soft" | "external" | "user";
   /** The address of an object's header. */
   address: number | null;
   /** For a further hard link to an object, the path under which its own links are listed. */
@@ -178,5 +179,5 @@ export interface Entry {
   /** The path that a soft or an external link names. */
   target: string | null;
   /** Why the object, or one of a group's links, could not be read. */
-  error: string | null;
+  error: { code: string; offset: number; message: string } | null;
 }

@@ -7,7 +7,7 @@ const ROWS_BEFORE = 3;
 /** What sixteen columns take, in pixels. */
 const WIDE = 550;
 
-/** @typedef {{ offset: number, length: number, structure: string }} Range */
+/** @typedef {{ offset: number, size: number, structure: string }} Range */
 
 /** Reads can finish out of order, and only the latest is shown. */
 let latest = 0;
@@ -17,7 +17,7 @@ let latest = 0;
  * @param {Range} range
  * @param {string} tone The class that colours the range.
  */
-export async function showBytes(file, { offset, length, structure }, tone) {
+export async function showBytes(file, { offset, size, structure }, tone) {
   const [dump, request] = [byId("bytes"), ++latest];
   const columns = dump.clientWidth >= WIDE ? 16 : 8;
   const rowsInFile = Math.ceil(file.size / columns);
@@ -32,7 +32,7 @@ export async function showBytes(file, { offset, length, structure }, tone) {
   const rows = [];
   for (let at = 0; at < bytes.length; at += columns) {
     const row = [...bytes.subarray(at, at + columns)];
-    const [from, to] = [offset, offset + length].map((edge) => Math.max(edge - start - at, 0));
+    const [from, to] = [offset, offset + size].map((edge) => Math.max(edge - start - at, 0));
     const hex = row.map((byte) => byte.toString(16).padStart(2, "0"));
     const text = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : "·"));
     rows.push(
@@ -48,7 +48,7 @@ export async function showBytes(file, { offset, length, structure }, tone) {
   }
   dump.className = tone;
   fill(dump, ...rows);
-  fill(byId("bytes-place"), `${structure}, ${count(length, "byte")} at ${number(offset)}`);
+  fill(byId("bytes-place"), `${structure}, ${count(size, "byte")} at ${number(offset)}`);
 
   const end = `The file ends at byte ${number(file.size)}`;
   fill(
@@ -57,9 +57,9 @@ export async function showBytes(file, { offset, length, structure }, tone) {
       ? "The file can no longer be read. If it changed, choose it again."
       : offset >= file.size
         ? `${end}, before this range starts.`
-        : offset + length > file.size
+        : offset + size > file.size
           ? `${end}, before this range does.`
-          : offset + length > start + bytes.length
+          : offset + size > start + bytes.length
             ? "The range goes on past these bytes."
             : "",
   );

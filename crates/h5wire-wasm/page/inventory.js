@@ -27,7 +27,7 @@ export function showInventory(inventory, counts) {
 
   const reaches = [
     ...TARGETS.flatMap(([key, title]) => {
-      const rows = inventory[key].map(({ path, file, object }) => [path, file, object ?? ""]);
+      const rows = inventory[key].map(({ path, file, target }) => [path, file, target ?? ""]);
       return table(title, counts[key], ["Path", "File", "Object"], rows);
     }),
     ...PLUGINS.flatMap(([key, title]) => {

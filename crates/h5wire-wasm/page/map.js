@@ -16,7 +16,7 @@ export class ByteMap {
   /** @type {{ picture: Picture, image: ImageData } | undefined} */
   #drawn;
   /** @type {Range} */
-  #range = { offset: 0, length: 0, structure: "" };
+  #range = { offset: 0, size: 0, structure: "" };
 
   /** @param {(address: number) => string | undefined} pathOf */
   constructor(pathOf) {
@@ -123,9 +123,9 @@ export class ByteMap {
     if (regions?.offsets[index] === undefined) return undefined;
     return {
       offset: regions.offsets[index],
-      length: regions.lengths[index],
+      size: regions.sizes[index],
       structure: regions.structureNames[regions.structures[index]],
-      object: regions.objects[index],
+      object_address: regions.objects[index],
     };
   }
 
@@ -151,9 +151,9 @@ export class ByteMap {
   #describe(offset) {
     const region = this.#region(this.#indexAt(offset));
     let text = `Byte ${number(Math.floor(offset))} is in no structure that was reached`;
-    if (region && offset >= region.offset && offset < region.offset + region.length) {
-      const path = this.#pathOf(region.object);
-      const place = `${size(region.length)} at byte ${number(region.offset)}`;
+    if (region && offset >= region.offset && offset < region.offset + region.size) {
+      const path = this.#pathOf(region.object_address);
+      const place = `${size(region.size)} at byte ${number(region.offset)}`;
       text = `${region.structure}, ${place}${path === undefined ? "" : `, of ${path}`}`;
     }
     fill(byId("map-note"), text);

@@ -10,7 +10,7 @@ export interface Job {
 /** The byte map's regions, a column for each field. */
 export interface Regions {
   offsets: Float64Array;
-  lengths: Float64Array;
+  sizes: Float64Array;
   /** Indexes into `structureNames`. */
   structures: Uint8Array;
   structureNames: string[];

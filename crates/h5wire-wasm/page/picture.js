@@ -80,8 +80,8 @@ export class Picture {
       });
     }
     // A gap tells neighbours of one colour apart, where there is room for it.
-    regions.lengths.forEach((length, index) => {
-      if (length * bins < 2 * margin * fileSize) return;
+    regions.sizes.forEach((size, index) => {
+      if (size * bins < 2 * margin * fileSize) return;
       const [{ x, y }] = this.#pieces(regions.offsets[index], 1);
       pen.clearRect(x, y, 1, pitch);
     });
@@ -99,13 +99,13 @@ export class Picture {
   }
 
   /**
-   * @param {{ offset: number, length: number }} range
+   * @param {{ offset: number, size: number }} range
    * @param {string} colour
    */
-  outline({ offset, length }, colour) {
+  outline({ offset, size }, colour) {
     const { pen, pitch, margin } = this;
     Object.assign(pen, { strokeStyle: colour, lineWidth: 2 * devicePixelRatio });
-    for (const { x, y, width } of this.#pieces(offset, length)) {
+    for (const { x, y, width } of this.#pieces(offset, size)) {
       pen.strokeRect(x, y + margin - 1, Math.max(width, margin + 2), pitch - 2 * margin + 2);
     }
   }
@@ -120,11 +120,11 @@ export class Picture {
   /**
    * A range's part of each row that it touches. One past the file's end is put at that end.
    * @param {number} offset
-   * @param {number} length
+   * @param {number} size
    */
-  #pieces(offset, length) {
+  #pieces(offset, size) {
     const { width } = this.canvas;
-    const [start, end] = [offset, offset + length].map((byte) =>
+    const [start, end] = [offset, offset + size].map((byte) =>
       Math.min(Math.floor((byte / (this.fileSize || 1)) * width * ROWS), width * ROWS - 1),
     );
     const pieces = [];

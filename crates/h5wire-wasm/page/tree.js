@@ -13,7 +13,7 @@ const SMALL = 200;
 
 /** @type {(row: Row) => string} */
 function summary({ kind, shape, datatype, file, target, same_as, error }) {
-  if (error !== null) return error;
+  if (error !== null) return error.message;
   if (same_as !== null) return `same as ${same_as}`;
   if (kind === "soft") return `→ ${target}`;
   if (kind === "external") return `→ ${target} in ${file}`;

@@ -7,7 +7,7 @@ extern crate alloc;
 
 use alloc::string::String;
 
-use h5wire_check::{Options, Policy};
+use h5wire_check::{Options, Policy, WorkLimit};
 use h5wire_reader::{PageCache, Source};
 use serde::Serialize;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -62,7 +62,8 @@ fn json(outcome: Result<impl Serialize, ()>) -> Option<String> {
     serde_json::to_string(&outcome.ok()?).ok()
 }
 
-/// The report as JSON, or nothing if a read failed. What is not given is as the policy has it.
+/// The report as JSON, or nothing if a read failed. What is not given is as the policy has it,
+/// and `u64::MAX` lifts a limit.
 #[wasm_bindgen]
 #[expect(clippy::too_many_arguments, reason = "numbers cross the boundary with no decoder")]
 pub fn check(
@@ -80,16 +81,19 @@ pub fn check(
     max_work: Option<u64>,
 ) -> Option<String> {
     let mut policy = if is_untrusted { Policy::UNTRUSTED } else { Policy::INTEGRITY };
+    let limit = |given: Option<u64>, of_policy| {
+        given.map_or(of_policy, |most| (most < u64::MAX).then_some(most))
+    };
     policy.allow_external = allow_external.unwrap_or(policy.allow_external);
     policy.allow_plugins = allow_plugins.unwrap_or(policy.allow_plugins);
-    policy.max_load_bytes = max_load_bytes.or(policy.max_load_bytes);
-    policy.max_expansion_ratio = max_expansion_ratio.or(policy.max_expansion_ratio);
+    policy.max_load_bytes = limit(max_load_bytes, policy.max_load_bytes);
+    policy.max_expansion_ratio = limit(max_expansion_ratio, policy.max_expansion_ratio);
     // As in the program, a ratio that was asked for is not voided by a floor that was not.
     let floor = expansion_floor.or(max_expansion_ratio.map(|_| 0));
     policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
-    policy.max_objects = max_objects.or(policy.max_objects);
-    policy.max_data_chunk_bytes = max_data_chunk_bytes.unwrap_or(policy.max_data_chunk_bytes);
-    policy.max_work = max_work.or(policy.max_work);
+    policy.max_objects = limit(max_objects, policy.max_objects);
+    policy.max_data_chunk_bytes = limit(max_data_chunk_bytes, policy.max_data_chunk_bytes);
+    policy.max_work = max_work.map_or(policy.max_work, WorkLimit::Fixed);
     let mut options = Options::new(policy);
     (options.deep, options.byte_map) = (deep, byte_map);
     json(h5wire_check::check(&cached(input), &options))

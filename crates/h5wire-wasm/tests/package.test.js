@@ -230,12 +230,12 @@ test("a damaged object hides no other, and a listing can be capped", () => {
       "soft /latest",
       "group /run",
       "dataset /run/temperature",
-      "unknown /run/time",
+      "unreadable /run/time",
     ],
   );
-  assert.match(entries[6].error, new RegExp(`at byte ${files.timeHeader}`));
+  assert.equal(entries[6].error.offset, files.timeHeader);
   assert.equal(entries[5].datatype, "f32");
-  assert.match(list(new Uint8Array()).entries[0].error, /HDF5 signature/);
+  assert.equal(list(new Uint8Array()).entries[0].error.code, "not-hdf5");
   for (const maxLinks of [0, 5, 6]) {
     const { entries, truncated } = list(example, { maxLinks });
     assert.deepEqual([entries.length - 1, truncated], [maxLinks, maxLinks < 6]);

@@ -2,7 +2,7 @@
 //! reads with no sign of damage.
 
 use h5wire::Reason;
-use h5wire_check::{ByteMap, Options, Report, Verdict, check, list};
+use h5wire_check::{ByteMap, Options, Report, Verdict, WorkLimit, check, list};
 
 use crate::{read, walk};
 
@@ -36,7 +36,7 @@ fn report(file: &[u8], deep: bool) -> Report {
     let mut options = Options::default();
     (options.deep, options.byte_map) = (deep, true);
     (options.policy.max_work, options.policy.max_data_chunk_bytes) =
-        (Some(MAX_WORK), MAX_CHUNK_BYTES);
+        (WorkLimit::Fixed(MAX_WORK), Some(MAX_CHUNK_BYTES));
     let report = check(file, &options).unwrap();
     assert_eq!(report.valid, report.verdict == Verdict::Valid);
     assert!(report.valid || !report.findings.is_empty());
@@ -53,19 +53,22 @@ fn listing_errors(file: &[u8]) -> Vec<String> {
         let earlier = |key| entry[key].as_u64().is_none_or(|other| other < index);
         assert!(earlier("parent") && earlier("same_as"), "entry {index} is {entry}");
     }
-    entries.iter().filter_map(|entry| entry["error"].as_str().map(String::from)).collect()
+    entries
+        .iter()
+        .filter_map(|entry| entry["error"]["message"].as_str().map(String::from))
+        .collect()
 }
 
 fn byte_map(map: &ByteMap, file: &[u8]) {
     let mut end = 0;
     for region in &map.regions {
-        assert!(region.offset >= end && region.length > 0, "{region:?} follows {end}");
-        end = region.offset + region.length;
+        assert!(region.offset >= end && region.size > 0, "{region:?} follows {end}");
+        end = region.offset + region.size;
     }
     let size = file.len() as u64;
     assert!(end <= size);
     for checksum in &map.checksums {
-        let covered = checksum.start..=checksum.start + checksum.length;
+        let covered = checksum.covered_offset..=checksum.covered_offset + checksum.covered_size;
         assert!(covered.contains(&checksum.offset), "{checksum:?}");
         assert!(*covered.end() <= size && checksum.offset + 4 <= size, "{checksum:?}");
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use h5wire::Reason;
 use h5wire::Structure::*;
 use h5wire::message::MessageKind as Kind;
-use h5wire_check::{Policy, Report, check};
+use h5wire_check::{Policy, Report, WorkLimit, check};
 use h5wire_reader::Source;
 
 use crate::dataset::words;
@@ -195,9 +195,9 @@ fn vast_attribute() -> Report {
     const END_OF_NEW_FILE: u64 = END_OF_FILE - 12;
     let mut image = of("attributes_dense");
     let huge = *image.map.regions.iter().find(|r| r.structure == HeapHugeObject).unwrap();
-    let record = image.find(&[huge.offset, huge.length].map(u64::to_le_bytes).concat());
+    let record = image.find(&[huge.offset, huge.size].map(u64::to_le_bytes).concat());
     let moved = [image.bytes.len() as u64, 1 << 60].map(u64::to_le_bytes).concat();
-    image.bytes.extend_from_within(huge.offset as usize..(huge.offset + huge.length) as usize);
+    image.bytes.extend_from_within(huge.offset as usize..(huge.offset + huge.size) as usize);
     let image = image.set(record, moved).set(END_OF_NEW_FILE, (1u64 << 61).to_le_bytes());
     check(&Vast(image.bytes), &options(|_| ())).unwrap()
 }
@@ -221,8 +221,8 @@ fn reports_by_option() -> Vec<(&'static str, Report)> {
         ("load-size-limit", under("example", |policy| policy.max_load_bytes = Some(99))),
         ("expansion-limit", under("example", |policy| policy.max_expansion_ratio = Some(0))),
         ("object-limit", under("example", |policy| policy.max_objects = Some(5))),
-        ("data-chunk-limit", under("example", |policy| policy.max_data_chunk_bytes = 399)),
-        ("work-limit", under("example", |policy| policy.max_work = Some(1000))),
+        ("data-chunk-limit", under("example", |policy| policy.max_data_chunk_bytes = Some(399))),
+        ("work-limit", under("example", |policy| policy.max_work = WorkLimit::Fixed(1000))),
         ("bad-filter-data", damaged_chunk("example", "run/temperature", 0)),
         ("bad-fletcher32", damaged_chunk("filters_v2", "fletcher32", 0)),
         ("too-large", vast_attribute()),

@@ -25,21 +25,21 @@ pub(crate) fn dataset(
 ) -> Image {
     const ROOT_SIZE: u64 = 56;
     Image::with_root(|start| {
-        let space = [vec![2, shape.len() as u8, 0, 1], longs(shape)].concat();
-        let messages = [
-            message(Kind::DATATYPE, &words(datatype)),
-            message(Kind::DATASPACE, &space),
-            storage(start + ROOT_SIZE),
-        ]
-        .concat();
-        let prefix = words(&[0xffff_0001, 1, messages.len() as u32, 0]);
-        let header = start + ROOT_SIZE + data.len() as u64;
+        let address = start + ROOT_SIZE + data.len() as u64;
         let root = [
             message(Kind::LINK_INFO, &[&[0, 0][..], &[0xff; 16]].concat()),
-            message(Kind::LINK, &[b"\x01\x00\x01d".to_vec(), longs(&[header])].concat()),
+            message(Kind::LINK, &[b"\x01\x00\x01d".to_vec(), longs(&[address])].concat()),
         ];
-        (root.concat(), [data, &prefix, &messages].concat())
+        (root.concat(), [data, &header(datatype, shape, storage(start + ROOT_SIZE))].concat())
     })
+}
+
+pub(crate) fn header(datatype: &[u32], shape: &[u64], storage: Vec<u8>) -> Vec<u8> {
+    let space = [vec![2, shape.len() as u8, 0, 1], longs(shape)].concat();
+    let messages =
+        [message(Kind::DATATYPE, &words(datatype)), message(Kind::DATASPACE, &space), storage]
+            .concat();
+    [words(&[0xffff_0001, 1, messages.len() as u32, 0]), messages].concat()
 }
 
 pub(crate) fn contiguous(address: u64, size: u64) -> Vec<u8> {

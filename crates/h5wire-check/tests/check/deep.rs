@@ -61,7 +61,7 @@ fn the_chunk_limit_covers_the_memory_for_decoding() {
     let scratch = image.file().dataset("d").unwrap().scratch_size().unwrap() as u64;
     assert!(scratch < 3 * SIZE, "{scratch}");
     let report = image.check(&options(|options| {
-        (options.deep, options.policy.max_data_chunk_bytes) = (true, SIZE - 1);
+        (options.deep, options.policy.max_data_chunk_bytes) = (true, Some(SIZE - 1));
     }));
     assert_eq!(report.findings[0].code, "data-chunk-limit");
 }

@@ -3,14 +3,15 @@
 use h5wire::message::MessageKind;
 use h5wire_check::{Inventory, Options, Policy, Target, Verdict};
 
-use crate::image::Image;
+use crate::dataset::{BYTE, OBJECT_REFERENCE, contiguous, dataset, header, longs};
+use crate::image::{Image, message, options};
 
 fn inventory(fixture: &str) -> Inventory {
     Image::of(fixture).check(&Options::default()).inventory
 }
 
 fn names(targets: &[Target]) -> Vec<(&str, &str, Option<&str>)> {
-    targets.iter().map(|t| (t.path.as_str(), t.file.as_str(), t.object.as_deref())).collect()
+    targets.iter().map(|t| (t.path.as_str(), t.file.as_str(), t.target.as_deref())).collect()
 }
 
 fn refusals(image: &Image) -> Vec<&'static str> {
@@ -74,4 +75,43 @@ fn the_untrusted_policy_refuses_a_small_file_that_declares_much() {
     assert_eq!(refusals(&with_rows(3)), ["expansion-limit"]);
     assert_eq!(refusals(&with_rows(4)), ["load-size-limit", "expansion-limit"]);
     assert!(with_rows(4).check(&Options::default()).valid);
+}
+
+/// A file in which only a dataset's reference leads to `header`.
+fn hiding(header: &[u8]) -> Image {
+    let mut reference = 0;
+    let image = dataset(&OBJECT_REFERENCE, &[1], &[&[0; 8], header].concat(), |address| {
+        reference = address;
+        contiguous(address, 8)
+    });
+    image.set(reference, longs(&[reference + 8]))
+}
+
+#[test]
+fn a_policy_sees_what_only_a_dataset_refers_to() {
+    let of_size = |size| hiding(&header(&BYTE, &[size], contiguous(u64::MAX, size)));
+    assert_eq!(refusals(&of_size(100)), [""; 0]);
+    assert_eq!(refusals(&of_size(1 << 40)), ["load-size-limit", "expansion-limit"]);
+    assert_eq!(of_size(1 << 40).check(&Options::default()).inventory.declared_bytes, 8);
+}
+
+#[test]
+fn a_fault_behind_a_reference_hides_nothing_from_a_policy() {
+    let image = hiding(&header(&BYTE, &[1 << 40], contiguous(0, 1 << 40)));
+    assert_eq!(refusals(&image), ["out-of-bounds"]);
+    let report = image.check(&options(|options| options.deep = true));
+    assert_eq!((report.valid, report.findings[0].code), (true, "out-of-bounds"));
+}
+
+#[test]
+fn a_name_that_was_cut_says_so() {
+    let name = "x".repeat(2000);
+    let image = Image::with_root(|_| {
+        let target = [b"\0", name.as_bytes(), b"\0/\0"].concat();
+        let link = [&b"\x01\x08\x40\x01e"[..], &(target.len() as u16).to_le_bytes(), &target];
+        let info = message(MessageKind::LINK_INFO, &[&[0, 0][..], &[0xff; 16]].concat());
+        ([info, message(MessageKind::LINK, &link.concat())].concat(), Vec::new())
+    });
+    let links = image.check(&Options::default()).inventory.external_links;
+    assert_eq!(links[0].file, format!("{}…", &name[..1024]));
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use h5wire::Structure;
 use h5wire::message::MessageKind;
-use h5wire_check::{Options, Policy, Severity, Verdict, check};
+use h5wire_check::{Options, Policy, Severity, Verdict, WorkLimit, check};
 use h5wire_reader::Source;
 
 use crate::image::{Image, fixtures, options};
@@ -30,7 +30,7 @@ fn what_libhdf5_wrote_is_valid_without_a_warning() {
 #[test]
 fn the_byte_map_is_ordered_and_disjoint_and_knows_each_checksum() {
     for (name, Image { bytes, map, .. }) in every_fixture() {
-        let ends = map.regions.iter().map(|region| region.offset + region.length);
+        let ends = map.regions.iter().map(|region| region.offset + region.size);
         let starts = map.regions.iter().skip(1).map(|region| region.offset);
         assert!(
             ends.zip(starts.chain([bytes.len() as u64])).all(|(end, next)| end <= next),
@@ -71,7 +71,7 @@ fn one_fault_hides_no_other_and_each_names_its_object() {
     let image = image.message("instrument/probes", MessageKind::DATASPACE, 0, 7);
     let report = image.check(&Options::default());
     let found: Vec<_> =
-        report.findings.iter().map(|f| (f.path.as_deref(), f.offset, f.length)).collect();
+        report.findings.iter().map(|f| (f.path.as_deref(), f.offset, f.size)).collect();
     assert_eq!(
         found,
         [(Some("/instrument/probes"), image.changed, 1), (Some("/run/time"), layout, 1)]
@@ -93,7 +93,7 @@ fn a_fault_of_a_whole_structure_covers_it() {
     let report = Image::of("superblock_v3")
         .field(Structure::Superblock, 0, 11, 1)
         .check(&Options::default());
-    assert_eq!((report.findings[0].offset, report.findings[0].length), (0, 48));
+    assert_eq!((report.findings[0].offset, report.findings[0].size), (0, 48));
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn only_a_deep_check_looks_at_elements() {
     let image = Image::of("datatypes_v3");
     let element = image.map.regions.iter().find(|region| {
         let address = image.file().object("sequence").unwrap().address();
-        (region.structure, region.object) == (Structure::ContiguousData, Some(address))
+        (region.structure, region.object_address) == (Structure::ContiguousData, Some(address))
     });
     let length = element.unwrap().offset;
     let image = image.set(length, [200]);
@@ -129,13 +129,13 @@ fn a_deep_check_sets_no_memory_aside_for_a_chunk_shape_that_the_data_cannot_fill
     let stored_dims = layout.unwrap().unwrap().body().offset() + 11;
     let tree = image.map.regions.iter().find(|region| {
         let address = image.file().object("deflate").unwrap().address();
-        (region.structure, region.object) == (Structure::BTree1Node, Some(address))
+        (region.structure, region.object_address) == (Structure::BTree1Node, Some(address))
     });
     let entries = tree.unwrap().offset + 6;
     let image = image.set(stored_dims, (1u32 << 24).to_le_bytes()).set(entries, [1]);
     let report = image.check(&options(|options| {
         options.deep = true;
-        options.policy.max_work = Some(1 << 20);
+        options.policy.max_work = WorkLimit::Fixed(1 << 20);
     }));
     let codes: Vec<_> = report.findings.iter().map(|finding| finding.code).collect();
     assert_eq!(codes, ["bad-data-chunk-size", "missing-filter"]);

@@ -17,7 +17,7 @@ pub fn print(
     source: &FileSource,
     finding: &Finding,
 ) -> io::Result<()> {
-    let Finding { code, structure, offset, length, .. } = *finding;
+    let Finding { code, structure, offset, size, .. } = *finding;
     let severity = match finding.severity {
         Severity::Warning => "warning",
         Severity::Unsupported => "unsupported",
@@ -35,7 +35,7 @@ pub fn print(
         size if offset >= size => writeln!(out, "   = the file ends at byte {size}")?,
         // A limit on the whole file is the fault of no byte.
         _ if finding.severity == Severity::Refusal && offset == 0 => {}
-        size => hex_view(out, source, offset..offset.saturating_add(length.max(1)).min(size))?,
+        end => hex_view(out, source, offset..offset.saturating_add(size.max(1)).min(end))?,
     }
     writeln!(out)
 }

@@ -57,7 +57,7 @@ fn inventory(out: &mut impl Write, file_bytes: u64, all: &Inventory) -> io::Resu
         ("external reference", &all.external_references),
     ] {
         let lines = targets.iter().map(|target| {
-            let object = target.object.as_ref().map(|it| format!("{} in ", Escaped(it.as_bytes())));
+            let object = target.target.as_ref().map(|it| format!("{} in ", Escaped(it.as_bytes())));
             let (path, file) = (Escaped(target.path.as_bytes()), Quoted(target.file.as_bytes()));
             format!("{path} -> {}{file}", object.unwrap_or_default())
         });
@@ -90,10 +90,10 @@ fn entries(
 }
 
 fn byte_map(out: &mut impl Write, map: &ByteMap) -> io::Result<()> {
-    writeln!(out, "  {:>12} {:>12}  structure", "offset", "length")?;
-    for Region { offset, length, structure, object, .. } in &map.regions {
+    writeln!(out, "  {:>12} {:>12}  structure", "offset", "size")?;
+    for Region { offset, size, structure, object_address: object, .. } in &map.regions {
         let owner = object.map(|address| format!(" of @{address}")).unwrap_or_default();
-        writeln!(out, "  {offset:>12} {length:>12}  {structure}{owner}")?;
+        writeln!(out, "  {offset:>12} {size:>12}  {structure}{owner}")?;
     }
     Ok(())
 }

@@ -82,7 +82,7 @@ fn external_files(document: &mut Document<'_>, object: &Object<'_>) -> Result<()
     let Some(message) = object.message(MessageKind::EXTERNAL_FILES)? else { return Ok(()) };
     let mut buf = Vec::new();
     let mut parts = object.external_files(room(&mut buf, message.body())?)?;
-    document.list("external", |document| {
+    document.list("external_storage", |document| {
         parts.try_for_each(|part| {
             let part = part?;
             let name = describe::text(&part.name().to_vec()?);

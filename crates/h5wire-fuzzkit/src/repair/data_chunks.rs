@@ -25,7 +25,7 @@ fn summed_chunks(image: &[u8], map: &ByteMap) -> Vec<Range<usize>> {
         return Vec::new();
     };
     let holds_chunks = |region: &&Region| region.structure == Structure::DataChunk;
-    let owners = map.regions.iter().filter(holds_chunks).filter_map(|region| region.object);
+    let owners = map.regions.iter().filter(holds_chunks).filter_map(|region| region.object_address);
     // Disjoint chunks fit the file, so this only ends the work on those that overlap.
     let mut bytes_left = checked(image.len());
     let mut ranges = Vec::new();
@@ -62,7 +62,7 @@ fn last_filter(filters: &[FilterId], chunk: DataChunk<'_>) -> Option<FilterId> {
 fn owns(map: &ByteMap, owner: u64, chunk: DataChunk<'_>) -> bool {
     let count = map.regions.partition_point(|region| region.offset <= chunk.span().offset());
     map.regions.get(..count).and_then(<[Region]>::last).is_some_and(|region| {
-        (region.structure, region.object) == (Structure::DataChunk, Some(owner))
-            && (checked(region.offset) + region.length - end_of(chunk)).get().is_some()
+        (region.structure, region.object_address) == (Structure::DataChunk, Some(owner))
+            && (checked(region.offset) + region.size - end_of(chunk)).get().is_some()
     })
 }

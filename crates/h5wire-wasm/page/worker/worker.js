@@ -71,9 +71,9 @@ function columns(regions) {
   const structureNames = [...new Set(regions.map((region) => region.structure))];
   return {
     offsets: Float64Array.from(regions, (region) => region.offset),
-    lengths: Float64Array.from(regions, (region) => region.length),
+    sizes: Float64Array.from(regions, (region) => region.size),
     structures: Uint8Array.from(regions, (region) => structureNames.indexOf(region.structure)),
     structureNames,
-    objects: Float64Array.from(regions, (region) => region.object ?? NaN),
+    objects: Float64Array.from(regions, (region) => region.object_address ?? NaN),
   };
 }
