@@ -17,7 +17,7 @@ use crate::input::{
 };
 use crate::sorted;
 use crate::text::{Escaped, Quoted};
-use crate::values::{Printer, Type};
+use crate::values::{Heap, Printer, Scope, Type};
 use crate::walk::Walk;
 
 /// Describe every object: header, attributes with their values, links, type and storage
@@ -42,8 +42,11 @@ impl Args {
             "length_size": file.context().length_size(),
             "extension_address": superblock.extension_address(),
         }});
-        let mut dump =
-            Dump { file, walk: Walk::new(path), printer: Printer::new(file, self.json)? };
+        let mut dump = Dump {
+            file,
+            walk: Walk::new(path),
+            printer: Printer::new(Heap::new(file, Scope::File)?, self.json),
+        };
         Document::new(console, self.json).record(None, json!({}), |document| {
             document.fields(headline)?;
             document.list("objects", |document| {

@@ -13,7 +13,7 @@ use crate::output::Output;
 use crate::stream::{Sink, stream};
 use crate::subset::{self, Subset};
 use crate::text::file_name;
-use crate::values::{Printer, Type};
+use crate::values::{Heap, Printer, Scope, Type};
 
 /// Print a dataset's values, or write them as raw bytes or for NumPy
 #[derive(clap::Args)]
@@ -65,7 +65,7 @@ fn raw(out: &mut Out, subset: &Subset<'_>) -> Result<()> {
 /// One row a line, and an empty line between planes. A vector has one element a line.
 fn text(out: &mut Out, subset: &Subset<'_>) -> Result<()> {
     let (of, offset) = (Type::of(&subset.dataset)?, subset.offset());
-    let mut printer = Printer::new(subset.object.file(), false)?;
+    let mut printer = Printer::new(Heap::new(subset.object.file(), Scope::Element)?, false);
     let (row, plane) = match subset.shape()[..] {
         [.., rows, columns] => (columns, rows.saturating_mul(columns)),
         _ => (1, u64::MAX),

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use h5wire::Coords;
 use h5wire::message::{DatatypeKind, DatatypeRef, NumberType, ReferenceType, StringPadding};
-pub use heap::Heap;
+pub use heap::{Heap, Scope};
 pub use number::Number;
 pub use print::Printer;
 

@@ -20,6 +20,7 @@ const NEVER_FOUND: &[Reason] = &[
     Reason::UnsortedBlocks,
     Reason::SoftLinks,
     Reason::HeapSearches,
+    Reason::RepeatedValues,
     Reason::FilterParameters,
     Reason::BufferTooSmall,
     Reason::NoSuchLink,

@@ -10,7 +10,7 @@ use super::dtype::{Conversion, Dtype, tuple};
 use crate::status::Status;
 use crate::stream::{Sink, stream};
 use crate::subset::Subset;
-use crate::values::{Heap, Kind, Number, Type, unpadded};
+use crate::values::{Heap, Kind, Number, Scope, Type, unpadded};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const ALIGNMENT: usize = 64;
@@ -20,7 +20,7 @@ const MAX_PREFIX: usize = 12;
 /// Gives what the user should know of the conversion, if anything.
 pub fn write(out: &mut impl Write, subset: &Subset<'_>) -> Result<Option<&'static str>> {
     let of = Type::of(&subset.dataset)?;
-    let mut packer = Packer { heap: Heap::new(subset.object.file())?, longest: 1 };
+    let mut packer = Packer { heap: Heap::new(subset.object.file(), Scope::Element)?, longest: 1 };
     let mut dtype = Dtype::new(&of, packer.longest)?;
     if of.has_variable_length() {
         // The header needs the longest string, so a first pass measures them.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Heap, Kind, Number, Type, before_nul, unpadded};
 use crate::console::{Out, unless_printing};
 use crate::document::Inline;
-use crate::input::{File, Span, zeros};
+use crate::input::{Span, zeros};
 use crate::text::{Escaped, Quoted};
 use crate::{describe, json};
 
@@ -23,8 +23,8 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(file: File<'a>, is_json: bool) -> Result<Self> {
-        Ok(Self { heap: Heap::new(file)?, is_json, fault: None })
+    pub fn new(heap: Heap<'a>, is_json: bool) -> Self {
+        Self { heap, is_json, fault: None }
     }
 
     /// Prints one element, which the file holds at or behind `offset`.

@@ -97,6 +97,32 @@ fn a_value_that_cannot_be_read_leaves_the_json_whole() {
 }
 
 #[test]
+fn values_that_share_one_large_heap_object_pass_a_limit() {
+    const COUNT: u32 = 600;
+    const SIZE: u32 = 1 << 20;
+    let words =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
+    let scratch = Scratch::new();
+    let file = scratch.edited("superblock_v0.h5", |bytes| {
+        let element = words(&[SIZE, bytes.len() as u32, 0, 1]);
+        bytes.extend(words(&[u32::from_le_bytes(*b"GCOL"), 1, SIZE + 32, 0, 1, 0, SIZE, 0]));
+        bytes.resize(bytes.len() + SIZE as usize, 0);
+        let (string, space) =
+            (words(&[0x119, 16, 0x10, 1, 8 << 16]), words(&[0x0100_0102, COUNT, 0]));
+        let head = vec![2, 0, 8, 0, 20, 0, 12, 0, b'a', b'b', b'c', b'd', b'e', b'f', b'g', 0];
+        let body = [head, string, space, element.repeat(COUNT as usize)].concat();
+        let (root, size) = (bytes.len() as u64, body.len() as u32);
+        bytes.extend([words(&[0x1_0001, 1, size + 8, 0, 12 | size << 16, 0]), body].concat());
+        let end = bytes.len() as u64;
+        bytes[40..48].copy_from_slice(&end.to_le_bytes());
+        bytes[64..72].copy_from_slice(&root.to_le_bytes());
+    });
+    let dump = run(&["dump", "--json", &file]).fails(3, "passes the limit").json();
+    let values = items(&dump["objects"][0]["attributes"][0]["values"]);
+    assert_eq!((values.len(), values[0].as_str(), values[599].as_str()), (600, Some(""), None));
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let empty = Scratch::new();
     for (args, code) in [

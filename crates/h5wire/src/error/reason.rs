@@ -141,6 +141,7 @@ reasons! {
         HeaderTooTangled "header-too-tangled" Plain "the header's continuation chunks branch more than the limit",
         FilterParameters "too-many-filter-parameters" Plain "the filter has more parameters than the limit",
         HeapSearches "too-many-heap-searches" Plain "the values lie so far out of order in their heap that the search passes the limit",
+        RepeatedValues "too-many-repeated-values" Plain "the values share their heap objects so often that their size passes the limit",
         TooLarge "too-large" Plain "the size is more than this machine can address",
     }
     BufferTooSmall {
