@@ -99,9 +99,13 @@ impl Error {
         self.reason
     }
 
-    /// The class of the reason.
+    /// The class of the reason, except that arrays which make no selection are an
+    /// [invalid request](ErrorKind::InvalidRequest), whatever rule they break.
     pub fn kind(self) -> ErrorKind {
-        self.reason.kind()
+        match self.structure {
+            Structure::BuiltSelection => ErrorKind::InvalidRequest,
+            _ => self.reason.kind(),
+        }
     }
 
     /// The bytes that a buffer needs or, when bytes end too soon, how many were needed from

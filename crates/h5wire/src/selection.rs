@@ -138,7 +138,9 @@ impl<'a> SelectionRef<'a> {
     }
 
     fn checked(form: Result<Form<'a>, Broken>) -> Result<Self> {
-        form.map(Self::built).map_err(|(reason, detail)| Self::NONE.error(reason).with(detail))
+        form.map(Self::built).map_err(|(reason, detail)| {
+            Error::new(Structure::BuiltSelection, reason, 0).with(detail)
+        })
     }
 
     fn error(&self, reason: Reason) -> Error {

@@ -51,6 +51,18 @@ fn no_range_is_taken_for_unlimited() {
 }
 
 #[test]
+fn arrays_that_make_no_selection_are_no_fault_of_a_file() {
+    let axes = [Axis::stepped(0..4, 0)];
+    for built in [
+        SelectionRef::regular(&axes),
+        SelectionRef::points(0, &[]),
+        SelectionRef::blocks(1, &[5, 4]),
+    ] {
+        assert_eq!(built.unwrap_err().kind(), ErrorKind::InvalidRequest);
+    }
+}
+
+#[test]
 fn a_chunk_must_inflate_to_its_size() {
     for size in [0, 79, 81, 10_000] {
         let stream = compress_to_vec_zlib(&vec![7; size], 9);

@@ -30,6 +30,7 @@ structures! {
     ObjectHeader "object header",
     HeaderChunk "header continuation chunk",
     Selection "selection",
+    BuiltSelection "selection built from arrays",
     Mapping "virtual dataset mapping",
     Reference "reference",
     VariableLength "variable-length value",
