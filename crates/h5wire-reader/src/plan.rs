@@ -77,7 +77,8 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// What to fetch for a selection, for a caller that moves the bytes itself, by DMA or with
     /// HTTP ranges. The plan reads only the part of the chunk index that the selection touches.
     ///
-    /// The transfers cover the output exactly once. A hyperslab names each filtered chunk once.
+    /// The transfers cover the output exactly once. A hyperslab names each filtered chunk as
+    /// often as [`read`](Self::read) decodes it.
     ///
     /// ```
     /// use h5wire_reader::h5wire::selection::{Axis, SelectionRef};

@@ -27,8 +27,11 @@ const CONVERTED_PIECE: usize = 256;
 impl<S: Source + ?Sized> Dataset<'_, S> {
     /// Reads the selected elements, in the file's datatype, and gives the number of bytes.
     ///
-    /// A hyperslab comes in row-major order, and decodes each data chunk once. Points come as they
-    /// are listed. After an error, the contents of `out` mean nothing.
+    /// A hyperslab comes in row-major order, and decodes each data chunk once. Only where over
+    /// 1,024 listed blocks share a row of chunks, and sorting them would cost more, is a chunk
+    /// decoded for each of its rows. Points come as they are listed.
+    ///
+    /// After an error, the contents of `out` mean nothing.
     pub fn read(
         &self,
         selection: SelectionRef<'_>,

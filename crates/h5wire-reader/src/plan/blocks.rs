@@ -11,11 +11,14 @@ use h5wire::{Coords, Reason};
 use crate::error::Checks;
 use crate::{Dataset, Source};
 
-/// Sorting blocks by chunk takes a pass over a slab's blocks for each chunk. A longer list than
-/// this is read a row at a time instead, unless that would decode chunks again.
-const SHORT_LIST: usize = 64;
+/// Sorting blocks by chunk takes a pass over a slab's blocks for each chunk. A slab with more
+/// blocks than this is read a row at a time instead.
+const SHORT_LIST: u64 = 64;
 
-/// A pass over one point costs about as much as decoding this many bytes.
+/// The same where each row decodes the chunks again, besides the passes that would cost as much.
+const LONG_LIST: u64 = 1024;
+
+/// A pass over one point or block costs about as much as decoding this many bytes.
 const BYTES_PER_POINT: u64 = 16;
 
 #[derive(Clone, Copy)]
@@ -31,7 +34,8 @@ pub(crate) struct Blocks<'a> {
     pub(crate) element_count: u64,
     /// For points, how many are sorted by chunk at a time.
     pub(super) point_batch: Option<u64>,
-    pub(super) is_read_by_rows: bool,
+    /// The most blocks in a slab, and how many more it may have for each row of a cell.
+    crowd: (u64, u64),
 }
 
 impl<'a> Blocks<'a> {
@@ -42,11 +46,12 @@ impl<'a> Blocks<'a> {
         let (dims, grid) = (dataset.shape(), &dataset.grid);
         selection.check_extent(dims)?;
         let (shape, element_count) = match dataset.element_count() {
-            Some(0) => (Shape::Empty, 0),
-            _ => (selection.shape(Coords::from(dims))?, selection.element_count(dims)?),
+            Some(0) => (Shape::Empty, Some(0)),
+            _ => (selection.shape(Coords::from(dims))?, selection.element_count(dims).ok()),
         };
-        let size = checked(element_count) * dataset.datatype().size();
-        dataset.layout.ensure(size.get().is_some(), Reason::TooLarge, 0u8)?;
+        let element_count = element_count
+            .filter(|&count| (checked(count) * dataset.datatype().size()).get().is_some())
+            .ok_or(dataset.layout.error(Reason::TooLarge))?;
         let batch = if grid.is_filtered { grid.chunk_size / BYTES_PER_POINT } else { 0 };
         let (count, point_batch) = match shape {
             Shape::Empty => (0, None),
@@ -70,8 +75,19 @@ impl<'a> Blocks<'a> {
             rank,
             element_count,
             point_batch,
-            is_read_by_rows: count > SHORT_LIST && chunk_shape.is_some() && !grid.is_filtered,
+            crowd: match chunk_shape {
+                None => (u64::MAX, 0),
+                Some(_) if grid.is_filtered => (LONG_LIST, batch),
+                Some(_) => (SHORT_LIST, 0),
+            },
         })
+    }
+
+    /// Whether a slab along `dim` with `count` blocks is better read a row at a time.
+    pub(super) fn is_crowd(&self, count: usize, dim: usize) -> bool {
+        let (most, per_row) = self.crowd;
+        dim < self.last_dim()
+            && count as u64 > per_row.saturating_mul(self.cell_size(dim)).saturating_add(most)
     }
 
     #[inline]

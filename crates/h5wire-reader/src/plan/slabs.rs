@@ -75,14 +75,12 @@ impl Cursor {
         })
     }
 
-    /// Takes whole cross-sections along `dim`, up to the end of the cell or of the room.
+    /// Takes whole cross-sections along `dim`, up to the end of the cell or of the room. The slab
+    /// is empty if none fits, or if they have too many blocks.
     fn along(&self, blocks: &Blocks<'_>, dim: usize, room: u64) -> Slab {
         let (mut block, mut index) = (self.block, self.index.get(dim));
         let start = blocks.side(block, dim).coordinate(index);
-        let limit = match blocks.is_read_by_rows && dim < blocks.last_dim() {
-            true => start.wrapping_add(1),
-            false => blocks.reach(dim, blocks.cell_of(dim, start)).1,
-        };
+        let (_, limit) = blocks.reach(dim, blocks.cell_of(dim, start));
         let mut slab = Slab { dim, start, stop: start, ..Slab::default() };
         loop {
             let side = blocks.side(block, dim);
@@ -91,6 +89,9 @@ impl Cursor {
                 return slab;
             }
             let (pitch, end) = blocks.group(block, dim);
+            if blocks.is_crowd(end.wrapping_sub(self.block), dim) {
+                return Slab::default();
+            }
             let taken = wanted.min(room.wrapping_sub(slab.len).checked_div(pitch).unwrap_or(0));
             if let Some(more) = taken.checked_sub(1) {
                 slab.len = slab.len.wrapping_add(taken.wrapping_mul(pitch));

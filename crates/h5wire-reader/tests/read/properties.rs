@@ -51,7 +51,7 @@ impl Subject<'_> {
         &self,
         selection: SelectionRef,
         indexes: &[u64],
-        is_hyperslab: bool,
+        decodes_once: bool,
         rng: &mut TestRng,
     ) {
         let Self { name, in_memory, on_device, whole } = self;
@@ -59,7 +59,7 @@ impl Subject<'_> {
         let element = |&index: &u64| &whole[index as usize * size..][..size];
         let expected: Vec<u8> = indexes.iter().flat_map(element).copied().collect();
         assert_eq!(read(in_memory, selection).unwrap(), expected, "{name} {selection:?}");
-        assert_eq!(self.follow_plan(selection, is_hyperslab), expected, "{name} {selection:?}");
+        assert_eq!(self.follow_plan(selection, decodes_once), expected, "{name} {selection:?}");
 
         let largest = if rng.random() { 4 } else { indexes.len() + 1 };
         let mut window = vec![0; rng.random_range(size..=size * largest)];
@@ -74,7 +74,7 @@ impl Subject<'_> {
         assert_eq!(streamed, expected, "{name} by {}: {selection:?}", window.len());
     }
 
-    fn follow_plan(&self, selection: SelectionRef, is_hyperslab: bool) -> Vec<u8> {
+    fn follow_plan(&self, selection: SelectionRef, decodes_once: bool) -> Vec<u8> {
         let dataset = &self.in_memory;
         let size = dataset.datatype().size() as usize;
         let fill = dataset.fill_value().map_or(vec![0; size], |value| value.bytes().to_vec());
@@ -87,7 +87,7 @@ impl Subject<'_> {
                 Piece::Plain(span) => bytes = span.bytes().to_vec(),
                 Piece::Filtered(chunk) => {
                     let is_new = decoded.insert(chunk.span().offset());
-                    assert!(is_new || !is_hyperslab, "{} {selection:?}", self.name);
+                    assert!(is_new || !decodes_once, "{} {selection:?}", self.name);
                     let stored = chunk.span().bytes();
                     decoding(dataset, |decoder| {
                         dataset.decode_fetched(chunk, stored, decoder, &mut bytes)
@@ -176,4 +176,22 @@ fn block_lists() {
         indexes.sort_unstable();
         subject.check(SelectionRef::blocks(shape.len(), &corners).unwrap(), &indexes, true, rng);
     });
+}
+
+#[test]
+fn a_crowd_of_blocks_is_read_a_row_at_a_time() {
+    let device = Device::new(fixture("chunks_large_indexes"));
+    let in_memory = File::open(&device.bytes[..]).unwrap().dataset("wide").unwrap();
+    let on_device = File::open(&device).unwrap().dataset("wide").unwrap();
+    let whole = read(&in_memory, SelectionRef::ALL).unwrap();
+    let subject = Subject { name: "wide".into(), in_memory, on_device, whole };
+    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
+    for (step, pieces) in [(4, 2 * 2 * 600), (2, 3 * 3 * 600)] {
+        let columns = || (0..2400).step_by(step);
+        let corners: Vec<_> = columns().flat_map(|at| [0, 0, at, 2, 2, at]).collect();
+        let selection = SelectionRef::blocks(3, &corners).unwrap();
+        let sides = [vec![0, 1, 2], vec![0, 1, 2], columns().collect()];
+        subject.check(selection, &product(&[3, 3, 2400], sides.into_iter()), step == 4, &mut rng);
+        assert_eq!(subject.in_memory.plan(selection).unwrap().count(), pieces);
+    }
 }
