@@ -10,7 +10,8 @@ pub type Result<T, S = [u8]> = core::result::Result<T, Error<<S as Source>::Erro
 /// The result of a step that reads nothing.
 pub(crate) type Checks<T = ()> = h5wire::Result<T>;
 
-/// What a read can fail with. `E` is the source's own error.
+/// What a read can fail with. `E` is the source's own error. New faults are new
+/// [`Reason`](h5wire::Reason)s, so these two variants stay the only ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error<E = OutOfRange> {
     /// The file is at fault, or does not have what was asked for.

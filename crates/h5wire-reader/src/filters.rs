@@ -24,7 +24,7 @@ use crate::read::range;
 use crate::{DataChunk, Dataset, Filter, Result, Source};
 
 /// Filters of the caller's own, such as LZF or Zstandard. See [`Decoder::with_codec`].
-pub trait Codec {
+pub trait Codec: Send {
     /// Whether [`decode`](Self::decode) knows this filter.
     fn supports(&self, id: FilterId) -> bool;
 
@@ -104,7 +104,8 @@ impl<'a> Decoder<'a> {
         Self { inflater: Some(inflater), ..self }
     }
 
-    /// Adds other filters. The codec is asked for those that the decoder does not have itself.
+    /// Adds other filters. The codec is asked for all but shuffle, Fletcher-32 and, if the decoder
+    /// has an inflater, deflate. That will hold for any filter that a later release builds in.
     #[must_use]
     pub fn with_codec(self, codec: &'a mut dyn Codec) -> Self {
         Self { codec: Some(codec), ..self }

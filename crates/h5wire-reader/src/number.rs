@@ -46,11 +46,11 @@ mod sealed {
     }
 
     pub trait Sealed: Sized {
-        const KIND: Kind;
+        const NUMBER_KIND: Kind;
         fn bytes_of(numbers: &mut [Self]) -> &mut [u8];
         fn from_real(value: Real, is_integer: bool) -> Option<Self>;
-        fn from_i64(value: i64) -> Option<Self>;
-        fn from_f64(value: f64) -> Option<Self>;
+        fn narrow_i64(value: i64) -> Option<Self>;
+        fn narrow_f64(value: f64) -> Option<Self>;
     }
 }
 use sealed::{Kind, Sealed};
@@ -60,7 +60,7 @@ macro_rules! integers {
         impl Number for $int {}
 
         impl Sealed for $int {
-            const KIND: Kind = Kind::$kind;
+            const NUMBER_KIND: Kind = Kind::$kind;
 
             fn bytes_of(numbers: &mut [Self]) -> &mut [u8] {
                 numbers.as_mut_bytes()
@@ -74,11 +74,11 @@ macro_rules! integers {
             }
 
             #[inline]
-            fn from_i64(value: i64) -> Option<Self> {
+            fn narrow_i64(value: i64) -> Option<Self> {
                 value.try_into().ok()
             }
 
-            fn from_f64(_: f64) -> Option<Self> {
+            fn narrow_f64(_: f64) -> Option<Self> {
                 None
             }
         }
@@ -93,7 +93,7 @@ macro_rules! floats {
 
         #[allow(clippy::cast_possible_truncation, reason = "each result is checked")]
         impl Sealed for $float {
-            const KIND: Kind = Kind::Float;
+            const NUMBER_KIND: Kind = Kind::Float;
 
             fn bytes_of(numbers: &mut [Self]) -> &mut [u8] {
                 numbers.as_mut_bytes()
@@ -105,12 +105,12 @@ macro_rules! floats {
             }
 
             #[inline]
-            fn from_i64(value: i64) -> Option<Self> {
+            fn narrow_i64(value: i64) -> Option<Self> {
                 (value.unsigned_abs() >> Self::MANTISSA_DIGITS == 0).then_some(value as Self)
             }
 
             #[inline]
-            fn from_f64(value: f64) -> Option<Self> {
+            fn narrow_f64(value: f64) -> Option<Self> {
                 Some(value as Self).filter(|rounded| rounded.is_finite())
             }
         }
@@ -166,7 +166,7 @@ impl Format {
     }
 
     pub(crate) fn is_native<T: Number>(self) -> bool {
-        (self.kind, self.size()) == (Some(T::KIND), size_of::<T>())
+        (self.kind, self.size()) == (Some(T::NUMBER_KIND), size_of::<T>())
             && (self.order == NATIVE_ORDER || self.size == 1)
     }
 
@@ -178,15 +178,15 @@ impl Format {
             };
         }
         match (self.kind.filter(|_| cfg!(not(target_os = "none"))), self.size) {
-            (Some(Kind::Unsigned), 1) => via!(u8, from_i64),
-            (Some(Kind::Unsigned), 2) => via!(u16, from_i64),
-            (Some(Kind::Unsigned), 4) => via!(u32, from_i64),
-            (Some(Kind::Signed), 1) => via!(i8, from_i64),
-            (Some(Kind::Signed), 2) => via!(i16, from_i64),
-            (Some(Kind::Signed), 4) => via!(i32, from_i64),
-            (Some(Kind::Signed), 8) => via!(i64, from_i64),
-            (Some(Kind::Float), 4) => via!(f32, from_f64),
-            (Some(Kind::Float), 8) => via!(f64, from_f64),
+            (Some(Kind::Unsigned), 1) => via!(u8, narrow_i64),
+            (Some(Kind::Unsigned), 2) => via!(u16, narrow_i64),
+            (Some(Kind::Unsigned), 4) => via!(u32, narrow_i64),
+            (Some(Kind::Signed), 1) => via!(i8, narrow_i64),
+            (Some(Kind::Signed), 2) => via!(i16, narrow_i64),
+            (Some(Kind::Signed), 4) => via!(i32, narrow_i64),
+            (Some(Kind::Signed), 8) => via!(i64, narrow_i64),
+            (Some(Kind::Float), 4) => via!(f32, narrow_f64),
+            (Some(Kind::Float), 8) => via!(f64, narrow_f64),
             _ => {
                 let mut rest = stored;
                 out.iter_mut().try_for_each(|number| {

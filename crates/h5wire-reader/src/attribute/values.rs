@@ -36,7 +36,8 @@ impl<'a, S: Source + ?Sized> Elements<'a, S> {
 }
 
 impl<'a, S: Source + ?Sized> Attribute<'a, S> {
-    /// The values of a fixed or variable-length string type, without NULs and padding.
+    /// The values of a fixed or variable-length string type, each up to its first NUL and less
+    /// its padding. [`data`](Self::data) has all the bytes of a fixed one.
     pub fn strings(&self) -> Result<Strings<'a, S>, S> {
         let datatype = self.datatype()?;
         let padding = match datatype.head.atom {
