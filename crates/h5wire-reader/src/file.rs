@@ -12,6 +12,9 @@ use crate::{GlobalHeap, Object, Result, Source, Span};
 
 /// The drivers that spread one address space over several files.
 const MULTI_FILE_DRIVERS: [&[u8; 8]; 2] = [b"NCSAfami", b"NCSAmult"];
+/// The status flag of a single-writer, multiple-reader writer, which appends to the file without
+/// updating its stored end.
+const SWMR_WRITER: u32 = 0x04;
 const DRIVER_BLOCK_HEAD: u8 = 16;
 
 /// An open HDF5 file. It holds no state but its settings, and is cheap to copy.
@@ -91,8 +94,10 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
 
     /// The file as its superblock alone describes it.
     pub(crate) fn bare(source: &'a S, superblock: &Superblock) -> Self {
+        let is_growing = superblock.version() > 2 && superblock.status_flags() & SWMR_WRITER != 0;
+        let size = if is_growing { u64::MAX } else { superblock.data_size() };
         Self {
-            space: Span::whole(source).skip(superblock.offset()).up_to(superblock.data_size()),
+            space: Span::whole(source).skip(superblock.offset()).up_to(size),
             context: superblock.context(),
             root: superblock.root_address(),
             btree_k: superblock.btree_k().unwrap_or_default(),
@@ -102,7 +107,7 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
 
     pub(crate) fn check_size(&self, superblock: &Superblock) -> Checks {
         let size = superblock.data_size();
-        self.space.ensure(self.space.len() == size, Reason::FileTruncated, size)
+        self.space.ensure(self.space.len() >= size, Reason::FileTruncated, size)
     }
 
     /// The driver information block of an old superblock.

@@ -3,7 +3,7 @@
 use std::io::{Seek, SeekFrom, Write};
 
 use h5wire_reader::h5wire::selection::{Axis, SelectionRef};
-use h5wire_reader::{Error, File, FileSource};
+use h5wire_reader::{Decoder, Error, File, FileSource, Reader};
 
 use crate::common::{Device, decoding, fixture, objects, read};
 
@@ -104,6 +104,27 @@ fn a_window_of_the_ideal_size_decodes_each_chunk_once() {
         assert_eq!([300, 450, 700].map(&mut reads), [at_once; 3]);
         assert!(reads(299) > at_once);
     });
+}
+
+#[test]
+fn a_read_can_move_to_another_thread() {
+    fn is_send<T: Send>() {}
+    is_send::<Decoder>();
+    is_send::<Reader>();
+}
+
+#[test]
+fn only_a_swmr_writers_data_can_lie_behind_the_stored_end() {
+    let mut bytes = fixture("chunks_layout_v4");
+    let read_all = |bytes: &[u8]| read(&File::open(bytes)?.dataset("extensible_array")?, ALL);
+    let expected = read_all(&bytes).unwrap();
+    for (flags, is_read) in [(0b001, false), (0b101, true)] {
+        bytes[11] = flags;
+        bytes[28..36].copy_from_slice(&512u64.to_le_bytes());
+        let checksum = h5wire_reader::h5wire::lookup3(&bytes[..44]);
+        bytes[44..48].copy_from_slice(&checksum.to_le_bytes());
+        assert_eq!(read_all(&bytes).ok().as_ref(), is_read.then_some(&expected));
+    }
 }
 
 #[test]
