@@ -21,14 +21,14 @@ const UNUSED = FAMILIES.length - 1;
  * @param {number} bins
  * @returns {Float64Array[]}
  */
-export function shares({ offsets, lengths, structures, structureNames }, fileSize, bins) {
+export function shares({ offsets, sizes, structures, structureNames }, fileSize, bins) {
   const families = structureNames.map((name) => FAMILIES.findIndex((of) => of[2].test(name)));
   const width = fileSize / bins;
   const bytes = FAMILIES.map(() => new Float64Array(bins));
   bytes[UNUSED].fill(width);
   for (let index = 0; index < offsets.length; index++) {
     const start = offsets[index];
-    const end = start + lengths[index];
+    const end = start + sizes[index];
     for (let bin = Math.floor(start / width); bin < bins && bin * width < end; bin++) {
       const part = Math.min(end, (bin + 1) * width) - Math.max(start, bin * width);
       bytes[families[structures[index]]][bin] += part;
