@@ -44,6 +44,8 @@ fn check_metered<'a>(meter: &'a Meter<'a>, options: &'a Options, work: u64) -> R
             by_address,
             pointers,
             references,
+            largest_grid: 0,
+            followed_elements: 0,
         }
         .whole_file(&superblock)
     });
@@ -112,6 +114,10 @@ pub(crate) struct Checker<'c, 'a> {
     pub(crate) pointers: Vec<u64>,
     /// Addresses that references hold and that were not reached yet.
     pub(crate) references: Vec<PendingReference>,
+    /// The most data chunks in one dataset so far.
+    pub(crate) largest_grid: u64,
+    /// How many elements had their values followed. A dataset's others are its fill value.
+    pub(crate) followed_elements: u64,
 }
 
 pub(crate) struct PendingReference {
@@ -236,6 +242,11 @@ impl<'a> Checker<'_, 'a> {
         let Err(Error::Format(fault)) = outcome else { return outcome };
         self.ledger.fault(fault);
         Ok(())
+    }
+
+    /// Adds to what the file takes to load.
+    pub(crate) fn load(&mut self, bytes: u64) {
+        self.inventory.load_bytes = self.inventory.load_bytes.saturating_add(bytes);
     }
 
     /// Charges for text that goes into the inventory, so that its memory is bounded too.

@@ -1,16 +1,15 @@
-//! The checks of a dataset: its storage, filters and mappings, and what it costs.
+//! The checks of a dataset: its storage and filters, and what it costs.
 
-use alloc::vec;
 use core::ops::RangeInclusive;
 
-use h5wire::mapping::{MappingBlockRef, NameSlot};
-use h5wire::message::{DataspaceRef, ExternalFilesRef, FilterId, MessageKind};
-use h5wire::{Error, GlobalHeapId, Reason, Structure};
+use h5wire::message::{ExternalFilesRef, FilterId, MessageKind};
+use h5wire::{Error, Reason, Structure};
 use h5wire_reader::survey::Survey;
 use h5wire_reader::{Dataset, Source, Storage};
 
 use crate::checker::Checker;
 use crate::ledger::Place;
+use crate::limits::BYTES_PER_DATA_CHUNK;
 use crate::meter::{Meter, Object, Step, bytes};
 use crate::paths::text;
 use crate::pointers::parts;
@@ -47,10 +46,13 @@ impl<'a> Checker<'_, 'a> {
         if let Storage::Compact(data) | Storage::Contiguous(Some(data)) = dataset.storage() {
             (cost.stored_bytes, cost.decoded_bytes) = (data.len(), data.len());
         }
+        let more_chunks = grid_size(&dataset).saturating_sub(self.largest_grid);
+        self.largest_grid = self.largest_grid.wrapping_add(more_chunks);
+        self.load(more_chunks.saturating_mul(BYTES_PER_DATA_CHUNK));
+        self.load(declared_bytes.max(cost.decoded_bytes));
         let all = &mut *self.inventory;
         all.declared_bytes = all.declared_bytes.saturating_add(declared_bytes);
         all.stored_bytes = all.stored_bytes.saturating_add(cost.stored_bytes);
-        all.load_bytes = all.load_bytes.saturating_add(declared_bytes.max(cost.decoded_bytes));
         all.datasets.push(cost);
         let (policy, load) = (&self.options.policy, all.load_bytes);
         let cost_is_allowed = policy.passed_size(load).is_none()
@@ -58,30 +60,46 @@ impl<'a> Checker<'_, 'a> {
         self.record(outcome)?;
 
         self.record(opening::messages_agree(object, &dataset))?;
-        self.attempt(|checker| checker.filters(&dataset, unused_filters))?;
+        let mut expansions = 0;
+        self.attempt(|checker| checker.filters(&dataset, unused_filters, &mut expansions))?;
         self.attempt(|checker| checker.external_files(object, declared_bytes))?;
-        if let Storage::Virtual(Some(block)) = dataset.storage() {
-            self.attempt(|checker| checker.mappings(object, block))?;
-        }
         let mut buf = bytes(dataset.datatype().body())?;
         let parts = parts(dataset.datatype().load(&mut buf)?);
+        if let Storage::Virtual(Some(block)) = dataset.storage() {
+            self.attempt(|checker| checker.mappings(object, block, !parts.is_empty()))?;
+        }
+        let before = self.inventory.load_bytes;
         if let Some(value) = dataset.fill_value() {
             self.values_in(&parts, value)?;
         }
-        let is_wanted = self.options.deep || self.options.policy.restricts() && !parts.is_empty();
-        if is_wanted && is_sound && cost_is_allowed {
-            self.elements(object.address(), &parts)
-        } else {
-            Ok(())
+        let fill_bytes = self.inventory.load_bytes.abs_diff(before);
+
+        // libhdf5 inflates whatever a stream holds, and two in a row can hold a million times more.
+        let restricts = self.options.policy.restricts();
+        let can_hide = !parts.is_empty() || restricts && expansions > 1;
+        if (self.options.deep || restricts && can_hide) && is_sound && cost_is_allowed {
+            self.followed_elements = 0;
+            self.elements(object.address(), &parts, can_hide)?;
+            let count = dataset.element_count().unwrap_or(u64::MAX);
+            self.load(count.saturating_sub(self.followed_elements).saturating_mul(fill_bytes));
         }
+        Ok(())
     }
 
-    /// `unused` has a bit for each filter that no stored chunk went through.
-    fn filters(&mut self, dataset: &Dataset<'a, Meter<'a>>, unused: u32) -> Step {
+    /// `unused` has a bit for each filter that no stored chunk went through. `expansions` counts
+    /// the others whose output is as large as the chunk itself says.
+    fn filters(
+        &mut self,
+        dataset: &Dataset<'a, Meter<'a>>,
+        unused: u32,
+        expansions: &mut u32,
+    ) -> Step {
         for (place, filter) in (0..).zip(dataset.filters()) {
             let filter = filter?;
             if unused.unbounded_shr(place) & 1 == 0 {
-                self.record(opening::filter_runs(&filter))?;
+                self.record(opening::filter_runs(&filter, dataset.chunk_size()))?;
+                let expands = matches!(filter.id(), FilterId::DEFLATE | FilterId::SZIP);
+                *expansions = expansions.wrapping_add(expands.into());
             }
             if !BUILT_IN_FILTERS.contains(&filter.id().0) {
                 let name = filter.name()?;
@@ -115,29 +133,11 @@ impl<'a> Checker<'_, 'a> {
             _ => Ok(()),
         }
     }
+}
 
-    fn mappings(&mut self, object: &Object<'a>, id: GlobalHeapId) -> Step {
-        let context = self.file.context();
-        let stored = self.heap_object(id, context.at(self.offset_of(object.address())))?;
-        self.survey().checksum(stored)?;
-        let bytes = bytes(stored)?;
-        let block = MappingBlockRef::parse(&bytes, context.at(stored.offset()))?;
-        let mut buf = [0; DataspaceRef::MAX_SIZE];
-        let space = object.dataspace()?.load(&mut buf)?;
-        let fault = |reason| Error::new(Structure::Mapping, reason, stored.offset());
-        for mapping in block.entries(&mut vec![NameSlot::default(); block.name_slots()])? {
-            let at = (Place::of(stored, Structure::Mapping), None);
-            self.outside(
-                |all| &mut all.virtual_sources,
-                at,
-                mapping.file(),
-                Some(mapping.dataset()),
-            )?;
-            let selection = mapping.virtual_selection();
-            let growing = selection.unlimited_dimension().and_then(|dim| space.dims().get(dim));
-            let fits = selection.clip(growing.unwrap_or(u64::MAX)).check_extent(space.dims());
-            fits.map_err(|error| fault(error.reason()).with(error.found().unwrap_or(0)))?;
-        }
-        Ok(())
-    }
+/// The number of data chunks that cover the extent, written or not.
+fn grid_size<'a>(dataset: &Dataset<'a, Meter<'a>>) -> u64 {
+    let Some(chunk_shape) = dataset.chunk_shape() else { return 0 };
+    let axes = dataset.shape().iter().zip(chunk_shape);
+    axes.fold(1, |count, (&size, &chunk)| count.saturating_mul(size.div_ceil(chunk.max(1))))
 }

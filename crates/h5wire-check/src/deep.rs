@@ -17,19 +17,20 @@ use crate::values::Elements;
 use crate::{Severity, rule};
 
 impl<'a> Checker<'_, 'a> {
-    pub(crate) fn elements(&mut self, address: u64, parts: &[Part]) -> Step {
+    /// `can_hide` says that a chunk which is not decoded leaves the check incomplete.
+    pub(crate) fn elements(&mut self, address: u64, parts: &[Part], can_hide: bool) -> Step {
         // The survey reads with verification off, which would pass over Fletcher-32.
         let dataset = &self.file.verifying().object_at(address)?.dataset()?;
         match dataset.storage() {
             Storage::Compact(data) | Storage::Contiguous(Some(data)) => self.values_in(parts, data),
             Storage::Chunked if !parts.is_empty() || dataset.filters().next().is_some() => {
-                self.chunks(dataset, parts)
+                self.chunks(dataset, parts, can_hide)
             }
             _ => Ok(()),
         }
     }
 
-    fn chunks(&mut self, dataset: &Dataset<'a, Meter<'a>>, parts: &[Part]) -> Step {
+    fn chunks(&mut self, dataset: &Dataset<'a, Meter<'a>>, parts: &[Part], can_hide: bool) -> Step {
         let (size, most) =
             (dataset.chunk_size().unwrap_or(0), self.options.policy.max_data_chunk_bytes);
         let mut filters = Vec::new();
@@ -60,9 +61,8 @@ impl<'a> Checker<'_, 'a> {
                 }
             }
             if let Some(id) = missing {
-                // Values that were not followed could lead anywhere. A policy can refuse a plug-in,
-                // but libhdf5 undoes its own filters unasked.
-                let hides = !parts.is_empty() && BUILT_IN_FILTERS.contains(&id);
+                // A policy can refuse a plug-in, but libhdf5 undoes its own filters unasked.
+                let hides = can_hide && BUILT_IN_FILTERS.contains(&id);
                 let severity = if hides { Severity::Unsupported } else { Severity::Warning };
                 if reported < Some(hides) {
                     reported = Some(hides);

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use crate::checker::Checker;
 use crate::ledger::Place;
+use crate::mappings::THIS_FILE;
 use crate::meter::Step;
 use crate::paths::text;
 use crate::{Inventory, Plugin, Target, rule};
@@ -29,7 +30,7 @@ impl Checker<'_, '_> {
         if list(self.inventory).last() == Some(&target) {
             return Ok(());
         }
-        let is_this_file = place.structure == h5wire::Structure::Mapping && file == b".";
+        let is_this_file = place.structure == h5wire::Structure::Mapping && file == THIS_FILE;
         if !self.options.policy.allow_external && !is_this_file {
             let message = format_args!(
                 "expected nothing outside the file, and found the file name \"{}\"",

@@ -26,6 +26,7 @@ mod deep;
 mod inventory;
 mod ledger;
 pub mod limits;
+mod mappings;
 mod meter;
 mod object;
 mod opening;

@@ -14,6 +14,9 @@ pub const MAX_FINDINGS: usize = 1000;
 /// longer name its end, to `…`.
 pub const MAX_TEXT_BYTES: usize = 1024;
 
+/// What libhdf5 sets aside for each data chunk that a read covers, written or not.
+pub(crate) const BYTES_PER_DATA_CHUNK: u64 = 4096;
+
 /// What a read costs on top of its bytes, and what a byte of text in the report costs.
 pub(crate) const WORK_PER_STEP: u64 = 16;
 

@@ -17,6 +17,11 @@ const MAX_DEFLATE_LEVEL: u32 = 9;
 const SZIP_PARAMETERS: u32 = 4;
 const SCALE_OFFSET_PARAMETERS: u32 = 20;
 
+/// Places among the parameters of N-bit. The last two are those of scale-offset too.
+const NBIT_IS_IDLE: usize = 1;
+const ELEMENT_COUNT: usize = 2;
+const ELEMENT_SIZE: usize = 4;
+
 fn ensure(holds: bool, structure: Structure, at: Span<'_>, reason: Reason, found: u64) -> Step {
     if holds { Ok(()) } else { Err(Error::new(structure, reason, at.offset()).with(found).into()) }
 }
@@ -86,7 +91,7 @@ fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> St
 }
 
 /// libhdf5's own filters refuse every chunk if their parameters are wrong.
-pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>) -> Step {
+pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>, chunk_size: Option<u64>) -> Step {
     let first = filter.parameter(0)?.unwrap_or(0);
     let (count, is_allowed) = match filter.id() {
         FilterId::DEFLATE => (1, first <= MAX_DEFLATE_LEVEL),
@@ -102,5 +107,14 @@ pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>) -> Step {
     }
     let found = if is_allowed { present as u64 } else { first.into() };
     let runs = is_allowed && present > 0 && present as u64 == count.into();
-    ensure(runs, Structure::FilterPipeline, filter.name()?, Reason::Parameter, found)
+    let name = filter.name()?;
+    ensure(runs, Structure::FilterPipeline, name, Reason::Parameter, found)?;
+
+    // These two size their output by their parameters alone.
+    let is_packed = filter.id() == FilterId::SCALE_OFFSET
+        || filter.id() == FilterId::NBIT && filter.parameter(NBIT_IS_IDLE)? == Some(0);
+    let parameter = |index| filter.parameter(index).map(|value| u64::from(value.unwrap_or(0)));
+    let size = parameter(ELEMENT_COUNT)?.wrapping_mul(parameter(ELEMENT_SIZE)?);
+    let fits = !is_packed || Some(size) == chunk_size;
+    ensure(fits, Structure::FilterPipeline, name, Reason::Parameter, size)
 }

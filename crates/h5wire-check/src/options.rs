@@ -9,7 +9,8 @@ pub struct Options {
     /// What to refuse in a file that is intact.
     pub policy: Policy,
     /// Also decode every data chunk, and follow the heap references in datasets' values. A
-    /// [`Policy`] that restricts files follows those in any case.
+    /// [`Policy`] that restricts files follows those in any case. Only this shows a chunk that
+    /// inflates to more than it should, so set it for uploads whose data will be loaded.
     pub deep: bool,
     /// Put the [`ByteMap`](crate::ByteMap) in the report.
     pub byte_map: bool,
@@ -26,7 +27,8 @@ impl Options {
 ///
 /// A policy *restricts* files if it denies other files or plugins, or limits the bytes to load or
 /// the objects. So that nothing hides from it, it also follows the references and variable-length
-/// values in datasets, and refuses a damaged object that only a reference leads to.
+/// values in datasets, and decodes what was compressed twice. It refuses a damaged object that
+/// only a reference leads to, and a virtual dataset that can cost more than it declares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Policy {

@@ -97,7 +97,8 @@ pub struct Inventory {
     /// What the datasets' elements take in the file.
     pub stored_bytes: u64,
     /// What it takes to load it all: for each dataset the larger of its declared and decoded
-    /// sizes, and every variable-length value that was followed.
+    /// sizes, and every variable-length value that was followed. On top comes what libhdf5 takes to
+    /// keep track of the data chunks of the dataset that has most.
     pub load_bytes: u64,
     /// Each dataset's sizes.
     pub datasets: Vec<DatasetCost>,

@@ -20,6 +20,7 @@ rules! {
     NEEDS_PLUGIN "needs-plugin" Refusal,
     LOAD_SIZE_LIMIT "load-size-limit" Refusal,
     EXPANSION_LIMIT "expansion-limit" Refusal,
+    UNKNOWN_LOAD_SIZE "unknown-load-size" Refusal,
     OBJECT_LIMIT "object-limit" Refusal,
     DATA_CHUNK_LIMIT "data-chunk-limit" Refusal,
     WORK_LIMIT "work-limit" Refusal,

@@ -92,8 +92,11 @@ impl<'a> Checker<'_, 'a> {
                 (task.part.wrapping_add(1), task.at, task.elements.clone());
             (task.at, task.count) = (at.saturating_add(part.size), left);
             let is_nested = task.part > 0;
-            if !is_nested && !is_read(at) {
-                continue;
+            if !is_nested {
+                if !is_read(at) {
+                    continue;
+                }
+                self.followed_elements = self.followed_elements.wrapping_add(1);
             }
             let value =
                 checked(at).to().and_then(|at: usize| elements.bytes.get(at..)).unwrap_or_default();
@@ -155,8 +158,7 @@ impl<'a> Checker<'_, 'a> {
                         .with(items.len())
                         .into());
                     }
-                    checker.inventory.load_bytes =
-                        checker.inventory.load_bytes.saturating_add(items.len());
+                    checker.load(items.len());
                     if first_inside < part.end {
                         let elements = Rc::new(Elements {
                             bytes: bytes(items)?,
@@ -173,24 +175,34 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn reference(&mut self, form: ReferenceType, value: &[u8], context: Context) -> Step {
-        let address = match Reference::parse(value, form, context)? {
-            Reference::Object(address) => address,
-            Reference::Heap(reference) => {
-                let stored = self.heap_object(reference.id(), context)?;
-                let bytes = bytes(stored)?;
-                let target = reference.target(&bytes, context.at(stored.offset()))?;
-                if let Some(file) = target.file() {
-                    let at = (Place::of(stored, Structure::Reference), None);
-                    return self.outside(|all| &mut all.external_references, at, file, None);
-                }
-                target.address()
-            }
+        let reference = match Reference::parse(value, form, context)? {
+            Reference::Object(address) => return self.follow(address, context),
+            Reference::Heap(reference) => reference,
             _ => return Ok(()),
         };
+        let stored = self.heap_object(reference.id(), context)?;
+        let (bytes, inside) = (bytes(stored)?, context.at(stored.offset()));
+        if form != ReferenceType::Region {
+            // libhdf5 decodes a revised reference as it reads the element.
+            self.load(stored.len());
+        } else if let Reference::Object(address) =
+            Reference::parse(&bytes, ReferenceType::Object, inside)?
+        {
+            // It opens an old one's object without a look at the selection behind the address.
+            self.follow(address, context)?;
+        }
+        let target = reference.target(&bytes, inside)?;
+        let Some(file) = target.file() else { return self.follow(target.address(), context) };
+        let at = (Place::of(stored, Structure::Reference), None);
+        self.outside(|all| &mut all.external_references, at, file, None)
+    }
+
+    /// Queues the object that the reference at `holder` leads to.
+    fn follow(&mut self, address: u64, holder: Context) -> Step {
         let is_known = self.references.last().is_some_and(|last| last.address == address);
         if !is_known && !self.ledger.objects.contains(address) {
             self.meter.charge(WORK_PER_ENTRY)?;
-            let (holder, offset) = (self.ledger.current, context.offset());
+            let (holder, offset) = (self.ledger.current, holder.offset());
             self.references.push(PendingReference { address, holder, offset });
         }
         Ok(())
@@ -212,10 +224,12 @@ impl<'a> Checker<'_, 'a> {
                 collection.objects.push(object);
             });
             collection.fault = outcome.err().and_then(|error| error.format());
+            let is_collection = !collection.objects.is_empty();
             self.by_address.insert(id.collection, self.collections.len());
             self.collections.push(collection);
-            outcome?;
-            repeated.map_or(Ok(()), Err)?;
+            // Its damage is not the fault of this ID, whose object may still lead somewhere.
+            let outcome = outcome.and_then(|()| Ok(repeated.map_or(Ok(()), Err)?));
+            if is_collection { self.record(outcome) } else { outcome }?;
         }
         let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
         let object =

@@ -221,6 +221,7 @@ fn reports_by_option() -> Vec<(&'static str, Report)> {
         ("missing-filter", under("filters_v2", |_| ())),
         ("load-size-limit", under("example", |policy| policy.max_load_bytes = Some(99))),
         ("expansion-limit", under("example", |policy| policy.max_expansion_ratio = Some(0))),
+        ("unknown-load-size", under("virtual_v0", |policy| policy.max_objects = Some(99))),
         ("object-limit", under("example", |policy| policy.max_objects = Some(5))),
         ("data-chunk-limit", under("example", |policy| policy.max_data_chunk_bytes = Some(399))),
         ("work-limit", under("example", |policy| policy.max_work = WorkLimit::Fixed(1000))),

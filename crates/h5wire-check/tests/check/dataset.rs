@@ -7,6 +7,12 @@ use crate::image::{Image, message};
 pub(crate) const OBJECT_REFERENCE: [u32; 2] = [0x17, 8];
 pub(crate) const REGION_REFERENCE: [u32; 2] = [0x117, 12];
 pub(crate) const BYTE: [u32; 3] = [0x10, 1, 8 << 16];
+pub(crate) const SEQUENCE: [u32; 5] = [0x19, 16, BYTE[0], BYTE[1], BYTE[2]];
+
+/// The selection of all elements.
+pub(crate) const ALL: [u32; 4] = [3, 1, 0, 0];
+
+pub(crate) const HEAP_SIZE: u64 = 4096;
 
 pub(crate) fn words(values: &[u32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
@@ -32,6 +38,29 @@ pub(crate) fn dataset(
         ];
         (root.concat(), [data, &header(datatype, shape, storage(start + ROOT_SIZE))].concat())
     })
+}
+
+/// The dataset `d` and a global heap collection. `build` is given the collection's address, and
+/// returns its objects by index, the bytes behind it, and the dataset's other messages.
+pub(crate) fn with_heap(
+    datatype: &[u32],
+    shape: &[u64],
+    build: impl Fn(u64) -> (Vec<(u64, Vec<u8>)>, Vec<u8>, Vec<u8>),
+) -> Image {
+    let mut address = 0;
+    dataset(datatype, shape, &[], |at| {
+        address = at;
+        Vec::new()
+    });
+    let (objects, rest, messages) = build(address);
+    let mut heap = [b"GCOL\x01\0\0\0".to_vec(), longs(&[HEAP_SIZE])].concat();
+    for (index, object) in objects {
+        heap.extend([longs(&[index, object.len() as u64]), object].concat());
+        heap.resize(heap.len().next_multiple_of(8), 0);
+    }
+    heap.extend(longs(&[0, HEAP_SIZE - heap.len() as u64]));
+    heap.resize(HEAP_SIZE as usize, 0);
+    dataset(datatype, shape, &[heap, rest].concat(), |_| messages)
 }
 
 pub(crate) fn header(datatype: &[u32], shape: &[u64], storage: Vec<u8>) -> Vec<u8> {

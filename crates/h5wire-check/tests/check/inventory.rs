@@ -1,9 +1,9 @@
-//! What a file reaches for and costs, and what the policies make of it.
+//! What a file reaches for, and what the policies make of it.
 
 use h5wire::message::MessageKind;
 use h5wire_check::{Inventory, Options, Policy, Target, Verdict};
 
-use crate::dataset::{BYTE, OBJECT_REFERENCE, contiguous, dataset, header, longs};
+use crate::dataset::*;
 use crate::image::{Image, message, options};
 
 fn inventory(fixture: &str) -> Inventory {
@@ -14,7 +14,7 @@ fn names(targets: &[Target]) -> Vec<(&str, &str, Option<&str>)> {
     targets.iter().map(|t| (t.path.as_str(), t.file.as_str(), t.target.as_deref())).collect()
 }
 
-fn refusals(image: &Image) -> Vec<&'static str> {
+pub(crate) fn refusals(image: &Image) -> Vec<&'static str> {
     let report = image.check(&Options::new(Policy::UNTRUSTED));
     assert_eq!(report.verdict == Verdict::Refused, !report.findings.is_empty());
     let mut codes: Vec<_> = report.findings.iter().map(|finding| finding.code).collect();
@@ -59,22 +59,11 @@ fn sizes_are_those_that_libhdf5_gives() {
 #[test]
 fn the_untrusted_policy_passes_gzip_and_refuses_what_leaves_the_file() {
     assert_eq!(refusals(&Image::of("example")), [""; 0]);
-    for fixture in ["links_v1", "layouts_latest", "virtual_v0"] {
+    for fixture in ["links_v1", "layouts_latest"] {
         assert_eq!(refusals(&Image::of(fixture)), ["reaches-outside"], "{fixture}");
     }
+    assert_eq!(refusals(&Image::of("virtual_v0")), ["unknown-load-size", "reaches-outside"]);
     assert_eq!(refusals(&Image::of("filters_v1")), ["needs-plugin"]);
-}
-
-#[test]
-fn the_untrusted_policy_refuses_a_small_file_that_declares_much() {
-    let with_rows = |byte: u64| {
-        let (path, space) = ("run/temperature", MessageKind::DATASPACE);
-        Image::of("example").message(path, space, 24 + byte, 1).message(path, space, 8 + byte, 1)
-    };
-    assert_eq!(refusals(&with_rows(2)), [""; 0]);
-    assert_eq!(refusals(&with_rows(3)), ["expansion-limit"]);
-    assert_eq!(refusals(&with_rows(4)), ["load-size-limit", "expansion-limit"]);
-    assert!(with_rows(4).check(&Options::default()).valid);
 }
 
 /// A file in which only a dataset's reference leads to `header`.
@@ -101,6 +90,28 @@ fn a_fault_behind_a_reference_hides_nothing_from_a_policy() {
     assert_eq!(refusals(&image), ["out-of-bounds"]);
     let report = image.check(&options(|options| options.deep = true));
     assert_eq!((report.valid, report.findings[0].code), (true, "out-of-bounds"));
+}
+
+/// A file in which only a region reference inside a compound leads to a vast dataset. Each of
+/// `selections` is in a heap object of index 1.
+fn hiding_behind_region(selections: &[&[u32]]) -> Image {
+    let compound = [&[0x126, 12, b'r'.into(), 0, 0], &REGION_REFERENCE[..]].concat();
+    let vast = header(&BYTE, &[1 << 40], contiguous(u64::MAX, 1 << 40));
+    with_heap(&compound, &[1], |heap| {
+        let target = longs(&[heap + HEAP_SIZE + 12]);
+        let objects = selections.iter().map(|region| (1, [&target[..], &words(region)].concat()));
+        let data = [longs(&[heap]), words(&[1]), vast.clone()].concat();
+        (objects.collect(), data, contiguous(heap + HEAP_SIZE, 12))
+    })
+}
+
+#[test]
+fn a_damaged_region_reference_still_leads_to_its_object() {
+    for selections in [&[&ALL[..]][..], &[&[9, 1, 0, 0]], &[&ALL, &ALL]] {
+        let report = hiding_behind_region(selections).check(&Options::new(Policy::UNTRUSTED));
+        assert!(!report.valid);
+        assert_eq!(report.inventory.declared_bytes, (1 << 40) + 12, "{selections:?}");
+    }
 }
 
 #[test]

@@ -8,7 +8,6 @@ use crate::dataset::*;
 use crate::image::{Image, message, options};
 
 const UNDEFINED: u64 = u64::MAX;
-const SEQUENCE: [u32; 5] = [0x19, 16, BYTE[0], BYTE[1], BYTE[2]];
 
 fn of(fixture: &str) -> Image {
     Image::of(fixture)
@@ -194,6 +193,20 @@ fn filter_parameters_count_where_a_chunk_went_through_the_filter() {
     assert_accepted([dataset(&BYTE, &[1], &[], |_| {
         [pipeline(&wrong), single_chunk(UNDEFINED, &[1, 1], 1, Some((0, 0)))].concat()
     })]);
+}
+
+#[test]
+fn packing_filters_must_unpack_to_one_chunk() {
+    let packed = |id, count, size| {
+        let mut values = [0; 20];
+        values[..5].copy_from_slice(&[20, 0, count, 1, size]);
+        filtered(&BYTE, &[(id, &values)], 0)
+    };
+    for id in [5, 6] {
+        let wrong = [(0, 1), (1 << 30, 1), (1, 8)];
+        assert_refused(wrong.map(|(count, size)| ("bad-parameter", packed(id, count, size))));
+        assert_accepted([packed(id, 1, 1)]);
+    }
 }
 
 #[test]

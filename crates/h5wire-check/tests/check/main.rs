@@ -7,6 +7,7 @@
 )]
 
 mod codes;
+mod cost;
 mod dataset;
 mod deep;
 mod image;
