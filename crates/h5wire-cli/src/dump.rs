@@ -45,7 +45,7 @@ impl Args {
         let mut dump = Dump {
             file,
             walk: Walk::new(path),
-            printer: Printer::new(Heap::new(file, Scope::File)?, self.json),
+            printer: Printer::new(Heap::new(file, Scope::File), self.json),
         };
         Document::new(console, self.json).record(None, json!({}), |document| {
             document.fields(headline)?;

@@ -150,7 +150,7 @@ impl Header<'_> {
 
     /// The context of the `length` bytes at `address`, if they lie in the file.
     fn context_at(&self, address: u64, length: u64) -> Result<Context> {
-        let end = self.file.superblock()?.data_size();
+        let end = self.file.data_size();
         let offset = self.file.context().offset_of(address).unwrap_or(u64::MAX);
         if address.checked_add(length).is_none_or(|last| last > end) {
             return Err(Error::new(Structure::HeaderChunk, Reason::OutOfBounds, offset)

@@ -84,14 +84,13 @@ impl Found {
 
     fn exactly(file: &File<'_>, typed: &[u8]) -> Result<Self> {
         let mut names = typed.split(|&byte| byte == b'/').peekable();
-        let superblock = file.superblock()?;
-        let mut found = Self { address: superblock.root_address(), path: Vec::new() };
+        let mut found = Self { address: file.superblock()?.root_address(), path: Vec::new() };
         if let Some(digits) = names.next_if(|name| name.starts_with(b"@")) {
             let address =
                 typed::unsigned(&String::from_utf8_lossy(&digits[1..])).map_err(|cause| {
                     anyhow!("{cause}; a name that starts with @ needs a / before it")
                 })?;
-            let end = superblock.data_size();
+            let end = file.data_size();
             ensure!(address < end, "no object at @{address}: the file's addresses end at {end}");
             found = Self { address, path: format!("@{address}").into() };
             found.expect_header(file)?;

@@ -65,7 +65,7 @@ fn raw(out: &mut Out, subset: &Subset<'_>) -> Result<()> {
 /// One row a line, and an empty line between planes. A vector has one element a line.
 fn text(out: &mut Out, subset: &Subset<'_>) -> Result<()> {
     let (of, offset) = (Type::of(&subset.dataset)?, subset.offset());
-    let mut printer = Printer::new(Heap::new(subset.object.file(), Scope::Element)?, false);
+    let mut printer = Printer::new(Heap::new(subset.object.file(), Scope::Element), false);
     let (row, plane) = match subset.shape()[..] {
         [.., rows, columns] => (columns, rows.saturating_mul(columns)),
         _ => (1, u64::MAX),

@@ -1,6 +1,7 @@
 //! Elements of any datatype: what they are made of, and how they print.
 
 mod heap;
+mod heap_index;
 mod number;
 mod print;
 

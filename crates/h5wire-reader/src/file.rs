@@ -65,6 +65,12 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         self.context
     }
 
+    /// Where the file's addresses end. That is [`Superblock::data_size`], unless a SWMR writer has
+    /// the file open and so may have appended more.
+    pub fn data_size(&self) -> u64 {
+        self.space.len()
+    }
+
     /// The root group.
     pub fn root(&self) -> Result<Object<'a, S>, S> {
         self.object_at(self.root)

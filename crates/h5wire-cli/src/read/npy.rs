@@ -20,12 +20,15 @@ const MAX_PREFIX: usize = 12;
 /// Gives what the user should know of the conversion, if anything.
 pub fn write(out: &mut impl Write, subset: &Subset<'_>) -> Result<Option<&'static str>> {
     let of = Type::of(&subset.dataset)?;
-    let mut packer = Packer { heap: Heap::new(subset.object.file(), Scope::Element)?, longest: 1 };
+    let heap = || Heap::new(subset.object.file(), Scope::Element);
+    let mut packer = Packer { heap: heap(), longest: 1 };
     let mut dtype = Dtype::new(&of, packer.longest)?;
     if of.has_variable_length() {
         // The header needs the longest string, so a first pass measures them.
         packer.stream(&mut io::sink(), subset, &of, &dtype)?;
         dtype = Dtype::new(&of, packer.longest)?;
+        // An index that met each collection again would keep them all.
+        packer.heap = heap();
     }
     header(out, &dtype.descr, &[subset.shape(), dtype.shape.clone()].concat())?;
     packer.stream(out, subset, &of, &dtype)?;

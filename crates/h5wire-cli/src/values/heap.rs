@@ -1,25 +1,17 @@
 //! The values that elements point to in global heaps.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
 use h5wire_check::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE};
-use h5wire_reader::survey::{Sink, Survey};
 
 use super::before_nul;
+use super::heap_index::HeapIndex;
 use crate::input::{File, Span};
 
-/// Past this many remembered objects, all are forgotten.
-const MAX_INDEXED: usize = 1 << 18;
-
-/// Finds heap objects by an index of their collections, since a search for each is quadratic.
+/// Follows values into the heaps, up to a limit on their total size.
 pub struct Heap<'a> {
     file: File<'a>,
-    index: HashMap<(u64, u32), Span<'a>>,
-    /// Those in the index, each with the fault that hides its later objects.
-    collections: HashMap<u64, Option<Error>>,
-    file_size: u64,
+    index: HeapIndex<'a>,
     /// The sequences of one element lie apart, so together they are no larger than the file.
     bytes_left: u64,
     /// Many values can point to one large object, so their total size is limited.
@@ -37,26 +29,16 @@ pub enum Scope {
 }
 
 impl<'a> Heap<'a> {
-    pub fn new(file: File<'a>, scope: Scope) -> Result<Self> {
-        let file_size = file.superblock()?.data_size();
+    pub fn new(file: File<'a>, scope: Scope) -> Self {
+        let file_size = file.data_size();
         let allowance = file_size.saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE);
-        let (index, collections) = Default::default();
         let (bytes_left, allowance_left) = (file_size, allowance);
-        Ok(Self {
-            file,
-            index,
-            collections,
-            file_size,
-            bytes_left,
-            allowance,
-            allowance_left,
-            scope,
-        })
+        Self { file, index: HeapIndex::new(file), bytes_left, allowance, allowance_left, scope }
     }
 
     /// Starts an element, which the file holds at or behind `offset`, and gives its context.
     pub fn begin(&mut self, offset: u64) -> Context {
-        self.bytes_left = self.file_size;
+        self.bytes_left = self.file.data_size();
         if self.scope == Scope::Element {
             self.allowance_left = self.allowance;
         }
@@ -64,38 +46,10 @@ impl<'a> Heap<'a> {
     }
 
     pub fn object(&mut self, id: GlobalHeapId) -> Result<Span<'a>> {
-        let object = self.find(id)?;
+        let object = self.index.find(id)?;
         let left = self.allowance_left.checked_sub(object.len());
         self.allowance_left = left.ok_or(fault(object, Reason::RepeatedValues))?;
         Ok(object)
-    }
-
-    fn find(&mut self, id: GlobalHeapId) -> Result<Span<'a>> {
-        if !self.collections.contains_key(&id.collection) {
-            self.survey(id.collection)?;
-        }
-        let object = self.index.get(&(id.collection, id.index)).copied();
-        Ok(object.ok_or_else(|| {
-            let offset = self.file.context().offset_of(id.collection).unwrap_or(u64::MAX);
-            let missing = Error::new(Structure::GlobalHeap, Reason::HeapId, offset).with(id.index);
-            self.collections[&id.collection].unwrap_or(missing)
-        })?)
-    }
-
-    fn survey(&mut self, address: u64) -> Result<()> {
-        if self.index.len() + self.collections.len() > MAX_INDEXED {
-            self.index.clear();
-            self.collections.clear();
-        }
-        let mut remember = |index: u16, object| {
-            self.index.entry((address, index.into())).or_insert(object);
-        };
-        let fault = match Survey::new(self.file, &mut Unheeded).collection(address, &mut remember) {
-            Ok(()) => None,
-            Err(error) => Some(error.format().ok_or(error)?),
-        };
-        self.collections.insert(address, fault);
-        Ok(())
     }
 
     /// The bytes of a sequence, and their context.
@@ -133,18 +87,4 @@ impl<'a> Heap<'a> {
 
 fn fault(items: Span<'_>, reason: Reason) -> Error {
     Error::new(Structure::GlobalHeap, reason, items.offset())
-}
-
-struct Unheeded;
-
-impl Sink for Unheeded {
-    fn claim(&mut self, _: Structure, _: u64, _: u64) -> bool {
-        true
-    }
-
-    fn checksum(&mut self, _: u64, _: u64, _: u64) {}
-
-    fn fault(&mut self, _: Error) {}
-
-    fn oddity(&mut self, _: Error) {}
 }

@@ -96,30 +96,62 @@ fn a_value_that_cannot_be_read_leaves_the_json_whole() {
     assert!(title["values"][0].is_null() && title["error"]["code"] == "bad-signature");
 }
 
-#[test]
-fn values_that_share_one_large_heap_object_pass_a_limit() {
-    const COUNT: u32 = 600;
-    const SIZE: u32 = 1 << 20;
-    let words =
-        |words: &[u32]| words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>();
-    let scratch = Scratch::new();
-    let file = scratch.edited("superblock_v0.h5", |bytes| {
-        let element = words(&[SIZE, bytes.len() as u32, 0, 1]);
-        bytes.extend(words(&[u32::from_le_bytes(*b"GCOL"), 1, SIZE + 32, 0, 1, 0, SIZE, 0]));
-        bytes.resize(bytes.len() + SIZE as usize, 0);
+fn words(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+/// A file whose root has an attribute of strings of one size. Each is the first object of one of
+/// `collections` heap collections, which start 32 bytes apart.
+fn with_strings(scratch: &Scratch, count: u32, size: u32, collections: u32) -> String {
+    scratch.edited("superblock_v0.h5", |bytes| {
+        let first = bytes.len() as u32;
+        let head = words(&[u32::from_le_bytes(*b"GCOL"), 1, size + 32, 0, 1, 0, size, 0]);
+        bytes.extend(head.repeat(collections as usize));
+        bytes.resize(bytes.len() + size as usize, 0);
+        let element = |nth| words(&[size, first + nth % collections * 32, 0, 1]);
         let (string, space) =
-            (words(&[0x119, 16, 0x10, 1, 8 << 16]), words(&[0x0100_0102, COUNT, 0]));
+            (words(&[0x119, 16, 0x10, 1, 8 << 16]), words(&[0x0100_0102, count, 0]));
         let head = vec![2, 0, 8, 0, 20, 0, 12, 0, b'a', b'b', b'c', b'd', b'e', b'f', b'g', 0];
-        let body = [head, string, space, element.repeat(COUNT as usize)].concat();
+        let body = [head, string, space, (0..count).flat_map(element).collect()].concat();
         let (root, size) = (bytes.len() as u64, body.len() as u32);
         bytes.extend([words(&[0x1_0001, 1, size + 8, 0, 12 | size << 16, 0]), body].concat());
         let end = bytes.len() as u64;
         bytes[40..48].copy_from_slice(&end.to_le_bytes());
         bytes[64..72].copy_from_slice(&root.to_le_bytes());
-    });
+    })
+}
+
+#[test]
+fn heap_collections_cannot_add_up_to_more_than_the_file() {
+    let scratch = Scratch::new();
+    let dump = run(&["dump", "--json", &with_strings(&scratch, 2, 1 << 20, 2)]).exits(1).json();
+    let attribute = &dump["objects"][0]["attributes"][0];
+    assert!(attribute["values"][0].is_string() && attribute["values"][1].is_null());
+    assert_eq!(attribute["error"]["code"], "overlap");
+}
+
+#[test]
+fn values_that_share_one_large_heap_object_pass_a_limit() {
+    let scratch = Scratch::new();
+    let file = with_strings(&scratch, 600, 1 << 20, 1);
     let dump = run(&["dump", "--json", &file]).fails(3, "passes the limit").json();
     let values = items(&dump["objects"][0]["attributes"][0]["values"]);
     assert_eq!((values.len(), values[0].as_str(), values[599].as_str()), (600, Some(""), None));
+}
+
+#[test]
+fn a_swmr_writers_stale_end_hides_nothing() {
+    let (scratch, fixture) = (Scratch::new(), "references_revised.h5");
+    let growing = scratch.edited(fixture, |bytes| {
+        bytes[11] = 0b101;
+        bytes[28..36].copy_from_slice(&64u64.to_le_bytes());
+        let checksum = h5wire::lookup3(&bytes[..44]);
+        bytes[44..48].copy_from_slice(&checksum.to_le_bytes());
+    });
+    let object = format!("@{}", address(fixture, "grid"));
+    let output = |command, file| run(&[command, "--json", file, &object]).exits(0).json();
+    assert_eq!(output("header", &growing)["chunks"], output("header", fixture)["chunks"]);
+    assert_eq!(output("dump", &growing)["objects"], output("dump", fixture)["objects"]);
 }
 
 #[test]
