@@ -18,8 +18,9 @@ const SHORT_LIST: u64 = 64;
 /// The same where each row decodes the chunks again, besides the passes that would cost as much.
 const LONG_LIST: u64 = 1024;
 
-/// A pass over one point or block costs about as much as decoding this many bytes.
+/// A pass over one point, or over one block, costs about as much as decoding this many bytes.
 const BYTES_PER_POINT: u64 = 16;
+const BYTES_PER_BLOCK: u64 = 128;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Blocks<'a> {
@@ -77,7 +78,7 @@ impl<'a> Blocks<'a> {
             point_batch,
             crowd: match chunk_shape {
                 None => (u64::MAX, 0),
-                Some(_) if grid.is_filtered => (LONG_LIST, batch),
+                Some(_) if grid.is_filtered => (LONG_LIST, grid.chunk_size / BYTES_PER_BLOCK),
                 Some(_) => (SHORT_LIST, 0),
             },
         })
