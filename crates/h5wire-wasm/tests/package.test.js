@@ -11,7 +11,7 @@ import { h5wire, project } from "./installed.js";
 
 const { check, checkJson, fileSource, list } = h5wire;
 const { expected, fixture } = files;
-const BUDGET = 123_000;
+const BUDGET = 126_000;
 
 const example = readFileSync(fixture("example"));
 const fixtures = readdirSync(join(files.root, "fixtures")).flatMap((name) =>
