@@ -5,15 +5,13 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use h5wire::internal::checked;
-use h5wire::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE};
+use h5wire::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE, THIS_FILE};
 use h5wire::mapping::{MappingBlockRef, NameSlot};
 use h5wire::selection::SelectionRef;
 
 use crate::limits::MAX_MAPPING_NAME_BYTES;
 use crate::writer::{Writer, flag, known_version};
 use crate::{FormatContext, FormatError, FormatResult, LibverBound, Selection};
-
-const THIS_FILE: &[u8] = b".";
 
 /// The mappings of a virtual dataset: the global heap object that its layout points to.
 ///

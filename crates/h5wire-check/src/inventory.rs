@@ -3,9 +3,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use h5wire::internal::codes::mapping::THIS_FILE;
+
 use crate::checker::Checker;
 use crate::ledger::Place;
-use crate::mappings::THIS_FILE;
 use crate::meter::Step;
 use crate::paths::text;
 use crate::{Inventory, Plugin, Target, rule};

@@ -2,6 +2,7 @@
 
 use alloc::vec;
 
+use h5wire::internal::codes::mapping::THIS_FILE;
 use h5wire::mapping::{MappingBlockRef, MappingRef, NameSlot};
 use h5wire::message::DataspaceRef;
 use h5wire::{GlobalHeapId, Reason, Structure};
@@ -11,8 +12,6 @@ use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::{Object, Step, bytes};
 use crate::rule;
-
-pub(crate) const THIS_FILE: &[u8] = b".";
 
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn mappings(

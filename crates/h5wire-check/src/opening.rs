@@ -113,8 +113,10 @@ pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>, chunk_size: Option
     // These two size their output by their parameters alone.
     let is_packed = filter.id() == FilterId::SCALE_OFFSET
         || filter.id() == FilterId::NBIT && filter.parameter(NBIT_IS_IDLE)? == Some(0);
+    if !is_packed {
+        return Ok(());
+    }
     let parameter = |index| filter.parameter(index).map(|value| u64::from(value.unwrap_or(0)));
     let size = parameter(ELEMENT_COUNT)?.wrapping_mul(parameter(ELEMENT_SIZE)?);
-    let fits = !is_packed || Some(size) == chunk_size;
-    ensure(fits, Structure::FilterPipeline, name, Reason::Parameter, size)
+    ensure(Some(size) == chunk_size, Structure::FilterPipeline, name, Reason::Parameter, size)
 }

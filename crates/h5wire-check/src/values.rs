@@ -9,6 +9,7 @@ use h5wire::internal::checked;
 use h5wire::message::ReferenceType;
 use h5wire::reference::Reference;
 use h5wire::{Context, Error, GlobalHeapId, Reason, Structure, VariableLength};
+use h5wire_reader::survey::Sink;
 
 use crate::checker::{Checker, PendingReference};
 use crate::ledger::Place;
@@ -228,8 +229,11 @@ impl<'a> Checker<'_, 'a> {
             self.by_address.insert(id.collection, self.collections.len());
             self.collections.push(collection);
             // Its damage is not the fault of this ID, whose object may still lead somewhere.
-            let outcome = outcome.and_then(|()| Ok(repeated.map_or(Ok(()), Err)?));
-            if is_collection { self.record(outcome) } else { outcome }?;
+            match (outcome, repeated) {
+                (Ok(()), Some(fault)) => self.ledger.fault(fault),
+                _ if is_collection => self.record(outcome)?,
+                _ => outcome?,
+            }
         }
         let collection = known.map_or(self.collections.last(), |index| self.collections.get(index));
         let object =

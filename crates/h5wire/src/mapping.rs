@@ -2,13 +2,11 @@
 //!
 //! See "Global Heap Block for Virtual Datasets" in the specification.
 
-use crate::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE};
+use crate::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE, THIS_FILE};
 use crate::internal::{CHECKSUM_SIZE, checked};
 use crate::selection::{self, Form, SelectionRef};
 use crate::wire::{self, Failure, Parsed, ensure, fault};
 use crate::{Context, Coords, Error, Reason, Result, Structure};
-
-const THIS_FILE: &[u8] = b".";
 
 /// The list of a virtual dataset's mappings.
 ///

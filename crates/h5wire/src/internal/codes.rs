@@ -12,6 +12,8 @@ pub mod mapping {
     pub const SHARED_FILE: u8 = 0x01;
     pub const SHARED_DATASET: u8 = 0x02;
     pub const SAME_FILE: u8 = 0x04;
+    /// The file name that stands for the virtual dataset's own.
+    pub const THIS_FILE: &[u8] = b".";
 }
 
 pub mod attribute {
