@@ -4,10 +4,13 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-var": "error" } },
-  { files: ["package/*"], languageOptions: { globals: globals.worker } },
-  { files: ["package/node.js", "tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["package/**"], languageOptions: { globals: globals.worker } },
+  {
+    files: ["*.js", "package/node.js", "tests/**"],
+    languageOptions: { globals: globals.nodeBuiltin },
+  },
   { files: ["page/worker/*"], languageOptions: { globals: globals.worker } },
-  { files: ["page/*", "tests/page.test.js"], languageOptions: { globals: globals.browser } },
+  { files: ["page/*", "tests/**"], languageOptions: { globals: globals.browser } },
   {
     // Names from a file must stay text.
     files: ["page/**"],

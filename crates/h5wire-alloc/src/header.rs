@@ -4,6 +4,7 @@ mod chunk_writer;
 mod encode;
 mod measure;
 mod plan;
+mod spread;
 
 use alloc::vec::Vec;
 
@@ -17,6 +18,7 @@ use h5wire::internal::codes::header::{
 };
 use h5wire::message::{MessageBodyRef, MessageFlags, MessageKind, MessageRef};
 pub use plan::ChunkPlan;
+pub use spread::{FileBlock, SpreadPlan};
 
 use crate::writer::flag;
 use crate::{FormatError, FormatResult};

@@ -24,6 +24,7 @@ mod attribute;
 mod dataspace;
 mod datatype;
 mod edit;
+mod extension;
 mod fill_value;
 mod filters;
 mod info;
@@ -36,9 +37,13 @@ use alloc::vec::Vec;
 pub use attribute::Attribute;
 pub use dataspace::Dataspace;
 pub use datatype::Datatype;
+pub use extension::{ExternalFile, ExternalFiles, FileSpaceInfo};
 pub use fill_value::FillValue;
 pub use filters::{Filter, FilterPipeline};
-use h5wire::message::{GroupInfo, MessageBodyRef, MessageFlags, MessageKind, StorageInfo};
+use h5wire::message::{
+    BTreeK, Continuation, GroupInfo, MessageBodyRef, MessageFlags, MessageKind, StorageInfo,
+    SymbolTable,
+};
 pub use layout::{Layout, Storage};
 pub use link::{Link, LinkTarget};
 
@@ -80,10 +85,42 @@ pub enum MessageBody {
     AttributeInfo(StorageInfo),
     /// The number of hard links to an object with a version 2 header.
     ReferenceCount(u32),
+    /// The other files that hold a dataset's elements.
+    ExternalFiles(ExternalFiles),
+    /// Where the file's [shared messages](crate::index::SharedMessages) are indexed.
+    SharedTable {
+        /// The address of the table.
+        address: u64,
+        /// The number of indexes in it.
+        index_count: u8,
+    },
+    /// Another chunk of this header. The planners add these themselves.
+    Continuation(Continuation),
+    /// Where an old-style group keeps its links.
+    SymbolTable(SymbolTable),
+    /// The sizes of the file's version 1 B-tree nodes.
+    BTreeK(BTreeK),
+    /// The settings of the file driver.
+    DriverInfo {
+        /// The driver's name, such as `NCSAfami`.
+        name: [u8; 8],
+        /// The driver's own settings.
+        data: Vec<u8>,
+    },
+    /// How the file manages its free space.
+    FileSpaceInfo(FileSpaceInfo),
+    /// Where the image of the metadata cache is.
+    CacheImage {
+        /// Its address, once it is written.
+        address: Option<u64>,
+        /// Its length.
+        length: u64,
+    },
 }
 
 impl MessageBody {
-    /// Copies a view. `None` for a kind that has no owned form: keep such a body as bytes.
+    /// Copies a view. `None` for a NIL, a [shared](crate::ObjectHeaderMessage::shared) or an unknown
+    /// message: keep such a body as bytes.
     pub fn from_view(body: MessageBodyRef<'_>) -> Option<Self> {
         Some(match body {
             MessageBodyRef::Dataspace(view) => Self::Dataspace(view.into()),
@@ -101,6 +138,20 @@ impl MessageBody {
             MessageBodyRef::ModificationTime(seconds) => Self::ModificationTime(seconds),
             MessageBodyRef::AttributeInfo(info) => Self::AttributeInfo(info),
             MessageBodyRef::ReferenceCount(count) => Self::ReferenceCount(count),
+            MessageBodyRef::ExternalFiles(view) => Self::ExternalFiles(view.into()),
+            MessageBodyRef::SharedTable(table) => {
+                Self::SharedTable { address: table.address, index_count: table.index_count }
+            }
+            MessageBodyRef::Continuation(next) => Self::Continuation(next),
+            MessageBodyRef::SymbolTable(table) => Self::SymbolTable(table),
+            MessageBodyRef::BTreeK(sizes) => Self::BTreeK(sizes),
+            MessageBodyRef::DriverInfo(view) => {
+                Self::DriverInfo { name: view.name(), data: view.data().into() }
+            }
+            MessageBodyRef::FileSpaceInfo(view) => Self::FileSpaceInfo(view.into()),
+            MessageBodyRef::CacheImage(image) => {
+                Self::CacheImage { address: image.address, length: image.length }
+            }
             _ => return None,
         })
     }
@@ -123,6 +174,14 @@ impl MessageBody {
             Self::ModificationTime(_) => MessageKind::MODIFICATION_TIME,
             Self::AttributeInfo(_) => MessageKind::ATTRIBUTE_INFO,
             Self::ReferenceCount(_) => MessageKind::REFERENCE_COUNT,
+            Self::ExternalFiles(_) => MessageKind::EXTERNAL_FILES,
+            Self::SharedTable { .. } => MessageKind::SHARED_TABLE,
+            Self::Continuation(_) => MessageKind::CONTINUATION,
+            Self::SymbolTable(_) => MessageKind::SYMBOL_TABLE,
+            Self::BTreeK(_) => MessageKind::BTREE_K,
+            Self::DriverInfo { .. } => MessageKind::DRIVER_INFO,
+            Self::FileSpaceInfo(_) => MessageKind::FILE_SPACE_INFO,
+            Self::CacheImage { .. } => MessageKind::CACHE_IMAGE,
         }
     }
 
@@ -158,6 +217,36 @@ impl MessageBody {
             Self::ReferenceCount(count) => {
                 out.put(&[0]);
                 out.put(&count.to_le_bytes());
+            }
+            Self::ExternalFiles(files) => files.write(out)?,
+            Self::SharedTable { address, index_count } => {
+                out.put(&[0]);
+                out.address(*address)?;
+                out.put(&[*index_count]);
+            }
+            Self::Continuation(next) => {
+                out.address(next.address).and_then(|()| out.length(next.length))?
+            }
+            Self::SymbolTable(table) => {
+                out.address(table.btree).and_then(|()| out.address(table.heap))?
+            }
+            Self::BTreeK(k) => {
+                out.put(&[0]);
+                out.put(
+                    [k.chunk, k.group_internal, k.group_leaf].map(u16::to_le_bytes).as_flattened(),
+                );
+            }
+            Self::DriverInfo { name, data } => {
+                out.put(&[0]);
+                out.put(name);
+                out.uint(data.len(), 2, "the size of a driver's settings")?;
+                out.put(data);
+            }
+            Self::FileSpaceInfo(info) => info.write(out)?,
+            Self::CacheImage { address, length } => {
+                out.put(&[0]);
+                out.address(*address)?;
+                out.length(*length)?;
             }
         }
         // The rules of the format are written once, in the views.

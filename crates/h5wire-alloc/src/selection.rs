@@ -1,8 +1,10 @@
 //! Owned selections. Each lends itself as a view, which does the counting and the iterating.
 
+mod algebra;
 mod canonical;
 mod encode;
 mod forms;
+mod set;
 mod union;
 
 use alloc::borrow::Cow;
@@ -10,6 +12,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use h5wire::internal::checked;
+use h5wire::internal::methods::*;
 use h5wire::selection::{Form, SelectionRef};
 use h5wire::{Context, Coords};
 
@@ -17,6 +20,7 @@ use crate::limits::MAX_BOXES;
 use crate::{FormatError, FormatResult};
 pub use encode::LibverBound;
 pub use forms::{BlockList, Hyperslab, PointSelection, RegularHyperslab};
+pub use set::ElementSet;
 
 /// The count or block of a regular hyperslab that grows with its dataset: `H5S_UNLIMITED`.
 pub const UNLIMITED: u64 = u64::MAX;
@@ -139,7 +143,7 @@ impl Selection {
     }
 }
 
-/// Only a clipped view can fail, as [`Selection::clip_unlimited`] does.
+/// A clipped view can fail, as [`Selection::clip_unlimited`] does, and one with `Axis::ALL` fails.
 impl TryFrom<SelectionRef<'_>> for Selection {
     type Error = FormatError;
 
@@ -153,6 +157,7 @@ impl TryFrom<SelectionRef<'_>> for Selection {
             }
             Form::Regular(axes) => RegularHyperslab { axes: axes.into_iter().collect() }.into(),
             Form::Blocks(blocks) => BlockList { rank, corners: to_vec(blocks.corners()) }.into(),
+            Form::PartlyAll(_) => return Err(needs_extent()),
             _ => BlockList::new(rank, corners(view, limited_box_count(view)?)?)?.into(),
         })
     }
@@ -162,6 +167,10 @@ fn to_vec(coords: Coords<'_>) -> Vec<u64> {
     let mut values = Vec::with_capacity(coords.len());
     coords.append_to(&mut values);
     values
+}
+
+fn needs_extent() -> FormatError {
+    FormatError::invalid("a stored selection cannot hold `Axis::ALL`; give the dimension's range")
 }
 
 fn rank_mismatch(found: usize, expected: usize) -> FormatError {
@@ -188,13 +197,31 @@ fn limited_box_count(view: SelectionRef<'_>) -> FormatResult<usize> {
 /// Writes the corners of a hyperslab's boxes, laid out as in a [`BlockList`].
 fn write_corners<T>(
     view: SelectionRef<'_>,
-    mut out: &mut [T],
+    out: &mut [T],
     store: impl Fn(u64) -> T,
 ) -> FormatResult<()> {
     let dims = alloc::vec![0; view.rank().unwrap_or(0)];
-    for one in view.boxes(&dims)? {
-        let Some((first, rest)) = out.split_at_mut_checked(dims.len()) else { break };
-        let Some((last, rest)) = rest.split_at_mut_checked(dims.len()) else { break };
+    let boxes = view.boxes(&dims)?;
+    // The usual ranks get loops of their own.
+    match dims.len() {
+        1 => write_boxes(boxes, 1, out, store),
+        2 => write_boxes(boxes, 2, out, store),
+        3 => write_boxes(boxes, 3, out, store),
+        rank => write_boxes(boxes, rank, out, store),
+    }
+    Ok(())
+}
+
+#[inline(always)]
+fn write_boxes<T>(
+    boxes: h5wire::selection::Boxes<'_>,
+    rank: usize,
+    mut out: &mut [T],
+    store: impl Fn(u64) -> T,
+) {
+    for one in boxes {
+        let Some((first, rest)) = out.split_at_mut_checked(rank) else { break };
+        let Some((last, rest)) = rest.split_at_mut_checked(rank) else { break };
         for ((first, last), side) in first.iter_mut().zip(last).zip(one.sides()) {
             // A side is not empty, and its last coordinate was checked.
             (*first, *last) =
@@ -202,7 +229,6 @@ fn write_corners<T>(
         }
         out = rest;
     }
-    Ok(())
 }
 
 /// The corners of a hyperslab that has `count` boxes, which must be fit to collect.

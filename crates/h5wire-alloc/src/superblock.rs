@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use h5wire::internal::methods::*;
 use h5wire::internal::{SymbolCache, checked};
 use h5wire::message::{BTreeK, SymbolTable};
 

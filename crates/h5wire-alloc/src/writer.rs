@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use h5wire::internal::{Checked, all_ones, checked};
-use h5wire::{Context, lookup3};
+use h5wire::{Context, GlobalHeapId, lookup3};
 
 use crate::{FormatContext, FormatError, FormatResult};
 
@@ -74,6 +74,12 @@ impl Writer {
         self.uint(length, self.context.length_size(), "a length")
     }
 
+    /// Appends a pointer into the global heap.
+    pub fn heap_id(&mut self, id: GlobalHeapId) -> FormatResult<()> {
+        self.address(id.collection)?;
+        self.uint(id.index, 4, "a heap index")
+    }
+
     /// Appends `text` and a NUL.
     pub fn c_string(&mut self, text: &[u8]) -> FormatResult<()> {
         self.put(without_nul(text)?);
@@ -86,6 +92,11 @@ impl Writer {
     pub fn checksum(&mut self) {
         self.put(&lookup3(&self.bytes).to_le_bytes());
     }
+}
+
+/// The result of a formula on the sizes of what is encoded.
+pub fn fit<T: TryFrom<u64>>(formula: Checked) -> FormatResult<T> {
+    formula.to().ok_or_else(|| FormatError::invalid("a size is out of the range of its field"))
 }
 
 #[cold]

@@ -1,26 +1,25 @@
 //! The checks of a dataset: its storage and filters, and what it costs.
 
-use core::ops::RangeInclusive;
+use alloc::vec::Vec;
 
 use h5wire::message::{ExternalFilesRef, FilterId, MessageKind};
 use h5wire::{Error, Reason, Structure};
-use h5wire_reader::survey::Survey;
-use h5wire_reader::{Dataset, Source, Storage};
+use h5wire_file::Datatype;
+use h5wire_file::internal::Items;
+use h5wire_file::internal::methods::*;
+use h5wire_reader::internal::{Sink, Survey};
+use h5wire_reader::{Dataset, Storage};
 
 use crate::checker::Checker;
 use crate::ledger::Place;
-use crate::limits::BYTES_PER_DATA_CHUNK;
 use crate::meter::{Meter, Object, Step, bytes};
-use crate::paths::text;
-use crate::pointers::parts;
-use crate::{DatasetCost, opening};
-
-pub(crate) const BUILT_IN_FILTERS: RangeInclusive<u16> =
-    FilterId::DEFLATE.0..=FilterId::SCALE_OFFSET.0;
+use crate::text::text;
+use crate::{DataCheck, DatasetCost, cost, opening};
 
 impl<'a> Checker<'_, 'a> {
     pub(crate) fn dataset(&mut self, object: &Object<'a>) -> Step {
-        let dataset = object.dataset()?;
+        let datatype = Datatype::read(object.datatype()?, self.file.context())?;
+        let dataset = object.with_stride(datatype.stride())?;
         let element_size = u64::from(dataset.datatype().size());
         let declared_bytes =
             dataset.element_count().map_or(u64::MAX, |count| count.saturating_mul(element_size));
@@ -32,57 +31,104 @@ impl<'a> Checker<'_, 'a> {
             declared_bytes,
             stored_bytes: 0,
             decoded_bytes: 0,
+            load_bytes: 0,
+            data: DataCheck::NotRead,
         };
-
-        let overlaps = self.ledger.overlaps;
-        let chunk_size = dataset.chunk_size().unwrap_or(0);
-        let mut unused_filters = u32::MAX;
-        let outcome = Survey::new(self.file, self.ledger).storage(&dataset, &mut |chunk| {
-            unused_filters &= chunk.skipped_filters();
-            cost.stored_bytes = cost.stored_bytes.saturating_add(chunk.span().len());
-            cost.decoded_bytes = cost.decoded_bytes.saturating_add(chunk_size);
-        });
-        let is_sound = outcome.is_ok() && overlaps == self.ledger.overlaps;
-        if let Storage::Compact(data) | Storage::Contiguous(Some(data)) = dataset.storage() {
-            (cost.stored_bytes, cost.decoded_bytes) = (data.len(), data.len());
-        }
-        let more_chunks = grid_size(&dataset).saturating_sub(self.largest_grid);
-        self.largest_grid = self.largest_grid.wrapping_add(more_chunks);
-        self.load(more_chunks.saturating_mul(BYTES_PER_DATA_CHUNK));
-        self.load(declared_bytes.max(cost.decoded_bytes));
+        let before = self.load.kept;
+        self.load.start();
+        let outcome = self.contents(object, &dataset, &datatype, &mut cost);
+        cost.load_bytes = self.load.kept.abs_diff(before).saturating_add(self.load.overhead);
         let all = &mut *self.inventory;
         all.declared_bytes = all.declared_bytes.saturating_add(declared_bytes);
         all.stored_bytes = all.stored_bytes.saturating_add(cost.stored_bytes);
+        self.coverage.add(cost.data, cost.stored_bytes, datatype.has_pointers());
         all.datasets.push(cost);
-        let (policy, load) = (&self.options.policy, all.load_bytes);
-        let cost_is_allowed = policy.passed_size(load).is_none()
-            && policy.passed_ratio(load, self.meter.size()).is_none();
-        self.record(outcome)?;
+        outcome
+    }
 
-        self.record(opening::messages_agree(object, &dataset))?;
+    /// Surveys the stored data, and sums its sizes in `cost`. Gives a bit for each filter that no
+    /// stored chunk went through.
+    fn storage(&mut self, dataset: &Dataset<'a, Meter<'a>>, cost: &mut DatasetCost) -> Step<u32> {
+        if let Storage::Compact(data) | Storage::Contiguous(Some(data)) = dataset.storage() {
+            (cost.stored_bytes, cost.decoded_bytes) = (data.len(), data.len());
+        }
+        let (size, filters) = (dataset.chunk_size().unwrap_or(0), filter_ids(dataset)?);
+        let (mut unused_filters, mut misfit) = (u32::MAX, None);
+        Survey::new(self.file, self.ledger).storage(dataset, &mut |chunk, start| {
+            let (stored, skipped) = (chunk.span(), chunk.skipped_filters());
+            unused_filters &= skipped;
+            cost.stored_bytes = cost.stored_bytes.saturating_add(stored.len());
+            cost.decoded_bytes = cost.decoded_bytes.saturating_add(size);
+            let fits = |size| opening::can_decode_to(&filters, skipped, stored.len(), size);
+            if !fits(size) && !opening::short_size(dataset, start).is_some_and(fits) {
+                misfit.get_or_insert(stored.offset());
+            }
+        })?;
+        let misfit = misfit.map(|at| Error::new(Structure::DataChunk, Reason::DataChunkSize, at));
+        misfit.into_iter().for_each(|fault| self.ledger.fault(fault));
+        Ok(unused_filters)
+    }
+
+    fn contents(
+        &mut self,
+        object: &Object<'a>,
+        dataset: &Dataset<'a, Meter<'a>>,
+        datatype: &Datatype,
+        cost: &mut DatasetCost,
+    ) -> Step {
+        let overlaps = self.ledger.overlaps;
+        let outcome = self.storage(dataset, cost);
+        let is_sound = outcome.is_ok() && overlaps == self.ledger.overlaps;
+        let count = dataset.element_count().unwrap_or(u64::MAX);
+        let element_size = cost::element_size(datatype);
+        self.load.keep(1, cost::PER_DATASET);
+        self.load.keep(1, count.saturating_mul(element_size).max(cost.decoded_bytes));
+        // A conversion holds at least one element, and a filter one data chunk.
+        self.load.borrow(count.min(1), element_size);
+        self.load.borrow(grid_size(dataset), cost::PER_DATA_CHUNK);
+        if dataset.filters().next().is_some() {
+            self.load.borrow(1, dataset.chunk_size().unwrap_or(0).min(cost.decoded_bytes));
+        }
+        let unused_filters = outcome.unwrap_or(u32::MAX);
+        self.record(outcome.map(drop))?;
+
+        self.record(opening::messages_agree(object, dataset))?;
         let mut expansions = 0;
-        self.attempt(|checker| checker.filters(&dataset, unused_filters, &mut expansions))?;
-        self.attempt(|checker| checker.external_files(object, declared_bytes))?;
-        let mut buf = bytes(dataset.datatype().body())?;
-        let parts = parts(dataset.datatype().load(&mut buf)?);
+        self.attempt(|checker| checker.filters(dataset, unused_filters, &mut expansions))?;
+        self.attempt(|checker| checker.external_files(object, cost.declared_bytes))?;
+        let mut is_elsewhere = matches!(dataset.storage(), Storage::External);
         if let Storage::Virtual(Some(block)) = dataset.storage() {
-            self.attempt(|checker| checker.mappings(object, block, !parts.is_empty()))?;
+            let outcome = self.mappings(object, dataset, datatype, block);
+            is_elsewhere = outcome.unwrap_or(true);
+            self.record(outcome.map(drop))?;
         }
-        let before = self.inventory.load_bytes;
-        if let Some(value) = dataset.fill_value() {
-            self.values_in(&parts, value)?;
+        let before = self.load.kept;
+        if datatype.has_pointers()
+            && let Some(value) = opening::stated_fill_value(object, dataset)?
+        {
+            let offset =
+                dataset.fill_value().map_or(self.offset_of(cost.address), |it| it.offset());
+            self.values(Items::decoded(datatype, &value, self.file.context().at(offset)), &|_| {
+                true
+            })?;
         }
-        let fill_bytes = self.inventory.load_bytes.abs_diff(before);
+        let fill_bytes = dataset.fill_value().map_or(0, |_| self.load.kept.abs_diff(before));
 
         // libhdf5 inflates whatever a stream holds, and two in a row can hold a million times more.
         let restricts = self.options.policy.restricts();
-        let can_hide = !parts.is_empty() || restricts && expansions > 1;
-        if (self.options.deep || restricts && can_hide) && is_sound && cost_is_allowed {
-            self.followed_elements = 0;
-            self.elements(object.address(), &parts, can_hide)?;
-            let count = dataset.element_count().unwrap_or(u64::MAX);
-            self.load(count.saturating_sub(self.followed_elements).saturating_mul(fill_bytes));
+        let can_hide = datatype.has_pointers() || restricts && expansions > 1;
+        self.followed_elements = 0;
+        if cost.decoded_bytes == 0 {
+            if is_sound && !is_elsewhere {
+                cost.data = DataCheck::NothingStored;
+            }
+        } else if (self.options.deep || restricts && can_hide) && is_sound && self.cost_is_allowed()
+        {
+            cost.data = self.elements(object, datatype, can_hide)?;
+        } else {
+            return Ok(());
         }
+        self.load.keep(count.saturating_sub(self.followed_elements), fill_bytes);
         Ok(())
     }
 
@@ -98,10 +144,10 @@ impl<'a> Checker<'_, 'a> {
             let filter = filter?;
             if unused.unbounded_shr(place) & 1 == 0 {
                 self.record(opening::filter_runs(&filter, dataset.chunk_size()))?;
-                let expands = matches!(filter.id(), FilterId::DEFLATE | FilterId::SZIP);
+                let expands = filter.id().max_decoded_size(1) > Some(1);
                 *expansions = expansions.wrapping_add(expands.into());
             }
-            if !BUILT_IN_FILTERS.contains(&filter.id().0) {
+            if !filter.id().is_built_in() {
                 let name = filter.name()?;
                 let at = (Place::of(name, Structure::FilterPipeline), None);
                 self.plugin(|all| &mut all.plugin_filters, at, filter.id().0, text(&bytes(name)?))?;
@@ -133,6 +179,14 @@ impl<'a> Checker<'_, 'a> {
             _ => Ok(()),
         }
     }
+}
+
+pub(crate) fn filter_ids<'a>(dataset: &Dataset<'a, Meter<'a>>) -> Step<Vec<FilterId>> {
+    let mut ids = Vec::new();
+    for filter in dataset.filters() {
+        ids.push(filter?.id());
+    }
+    Ok(ids)
 }
 
 /// The number of data chunks that cover the extent, written or not.

@@ -2,49 +2,22 @@
 
 use alloc::collections::BTreeMap;
 
-use h5wire::internal::{VARIABLE_LENGTH_FIELDS, checked};
-use h5wire::message::{
-    DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, Members, MessageKind, NumberType,
-    ReferenceType,
-};
-use h5wire::{Context, Reason};
+use h5wire::Reason;
+use h5wire::internal::checked;
+use h5wire::message::{DatatypeEvent, DatatypeKind, DatatypeRef, Members, MessageKind, NumberType};
 
 use crate::object::Names;
-
-/// What the two kinds of reference into a heap hold besides an address.
-const REGION_FIELDS: u8 = 4;
-const REVISED_FIELDS: u8 = 10;
 
 /// From this version on, names have no padding.
 const PACKED_VERSION: u8 = 3;
 const COMPLEX_BITS: u32 = 0x07;
 
-/// Where a datatype is stored.
-#[derive(Clone, Copy)]
-pub(crate) struct Holder {
-    pub(crate) has_checksum: bool,
-    pub(crate) is_attribute: bool,
-}
-
 /// The first rule that a type, or one inside it, breaks, and the value at fault.
-pub(crate) fn fault(
-    root: DatatypeRef<'_>,
-    holder: Holder,
-    context: Context,
-) -> Option<(Reason, u32)> {
-    let around_address = |fields: u8| u32::from(fields.saturating_add(context.address_size()));
-    let mut is_in_heap = false;
+pub(crate) fn fault(root: DatatypeRef<'_>, has_checksum: bool) -> Option<(Reason, u32)> {
     root.walk().find_map(|event| {
         let DatatypeEvent::Enter(datatype) = event else { return None };
         let (size, bits) = (datatype.size(), datatype.class_bits());
-        let is_variable = datatype.class() == DatatypeClass::VARIABLE_LENGTH;
-        let is_item = core::mem::replace(&mut is_in_heap, is_variable);
-        if is_variable && size != around_address(VARIABLE_LENGTH_FIELDS) {
-            return Some((Reason::TypeSize, size));
-        }
-        if !holder.has_checksum
-            && datatype.number().is_some_and(|number| is_mostly_unused(number, size))
-        {
+        if !has_checksum && datatype.number().is_some_and(|number| is_mostly_unused(number, size)) {
             return Some((Reason::TypeBits, 0));
         }
         match datatype.kind() {
@@ -54,17 +27,6 @@ pub(crate) fn fault(
             }
             DatatypeKind::Compound(members) => {
                 members_clash(members).then_some((Reason::TypeMember, 0))
-            }
-            // libhdf5 puts the file's size of a reference in place of the stated one, except in
-            // a sequence. An attribute's values are loaded before that, so more does no harm.
-            DatatypeKind::Reference(form) if !is_item => {
-                let needed = around_address(match form {
-                    ReferenceType::Object => 0,
-                    ReferenceType::Region => REGION_FIELDS,
-                    _ => REVISED_FIELDS,
-                });
-                (size < needed || size > needed && !holder.is_attribute)
-                    .then_some((Reason::TypeSize, size))
             }
             // It reads the names by the later of the two versions.
             DatatypeKind::Enum(members) if datatype.version() < PACKED_VERSION => {

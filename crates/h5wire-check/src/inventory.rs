@@ -4,11 +4,12 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use h5wire::internal::codes::mapping::THIS_FILE;
+use h5wire::message::FilterId;
 
 use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::Step;
-use crate::paths::text;
+use crate::text::text;
 use crate::{Inventory, Plugin, Target, rule};
 
 /// Picks one of the inventory's lists.
@@ -44,6 +45,11 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
+    /// Whether a filter passes a policy that denies plugins.
+    pub(crate) fn needs_no_leave(&self, id: FilterId) -> bool {
+        id.is_built_in() || self.extras.allowed_filters.contains(&id)
+    }
+
     /// Notes a filter or a link class that libhdf5 does not have.
     pub(crate) fn plugin(
         &mut self,
@@ -52,12 +58,18 @@ impl Checker<'_, '_> {
         id: u16,
         name: String,
     ) -> Step {
-        if !self.options.policy.allow_plugins {
+        if !self.options.policy.allow_plugins
+            && (link.is_some() || !self.needs_no_leave(FilterId(id)))
+        {
+            let known = FilterId(id).name().filter(|_| link.is_none());
+            let (comma, known) = known.map_or(("", ""), |name| (", ", name));
             let what = if link.is_some() { "link class" } else { "filter" };
             self.add(
                 rule::NEEDS_PLUGIN,
                 place,
-                format_args!("expected only what libhdf5 has built in, and found {what} {id}"),
+                format_args!(
+                    "expected only what libhdf5 has built in, and found {what} {id}{comma}{known}"
+                ),
             );
         }
         let plugin = Plugin { path: self.ledger.path(link), id, name };

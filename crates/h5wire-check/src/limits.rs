@@ -1,11 +1,11 @@
 //! The validator's fixed limits. Those that can be set are in [`Policy`](crate::Policy).
 
 /// The work that a check may do for each byte of the file, unless the policy says otherwise. An
-/// ordinary file takes about a tenth of this.
-pub const WORK_PER_BYTE: u64 = 256;
+/// ordinary file takes about a tenth of this, which is 256.
+pub const WORK_PER_BYTE: u64 = h5wire_file::internal::WORK_PER_BYTE;
 
-/// The work that a check may do on top of that, however small the file.
-pub const WORK_FOR_ANY_FILE: u64 = 256 << 20;
+/// The work that a check may do on top of that, however small the file: 256 MiB.
+pub const WORK_FOR_ANY_FILE: u64 = h5wire_file::internal::WORK_FOR_ANY_FILE;
 
 /// The most findings of each severity in a report. The rest are counted.
 pub const MAX_FINDINGS: usize = 1000;
@@ -14,14 +14,8 @@ pub const MAX_FINDINGS: usize = 1000;
 /// longer name its end, to `…`.
 pub const MAX_TEXT_BYTES: usize = 1024;
 
-/// What libhdf5 sets aside for each data chunk that a read covers, written or not.
-pub(crate) const BYTES_PER_DATA_CHUNK: u64 = 4096;
-
 /// What a read costs on top of its bytes, and what a byte of text in the report costs.
 pub(crate) const WORK_PER_STEP: u64 = 16;
-
-/// Deflate expands a byte to at most this many.
-pub(crate) const MAX_INFLATION: u64 = 1032;
 
 /// How many bytes of a data chunk cost one unit of work, for each filter.
 pub(crate) const DECODED_BYTES_PER_WORK: u64 = 32;

@@ -8,15 +8,17 @@ use h5wire::message::{
     AttributeRef, DatatypeRef, MaybeShared, MessageBodyRef, MessageKind, SharedMessage,
 };
 use h5wire::{Error, Reason, Structure};
-use h5wire_reader::{Attribute, Link, LinkTarget, Message, ObjectKind};
+use h5wire_file::internal::methods::*;
+use h5wire_file::{Datatype, Link, LinkTarget};
+use h5wire_reader::internal::Sink;
+use h5wire_reader::{Attribute, Message, ObjectKind};
 
 use crate::checker::Checker;
-use crate::datatype::Holder;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Span, Step, bytes};
-use crate::paths::text;
-use crate::pointers::parts;
-use crate::{datatype, rule};
+use crate::rule::Rule;
+use crate::text::text;
+use crate::{Severity, cost, datatype, rule};
 
 /// The names of a header's links and attributes or a compound's members, which no index keeps apart.
 pub(crate) type Names = BTreeSet<(MessageKind, Vec<u8>)>;
@@ -38,8 +40,8 @@ impl<'a> Checker<'_, 'a> {
     pub(crate) fn object(&mut self, address: u64, index: usize) -> Step {
         let Some(object) = self.survey().header(address)? else { return Ok(()) };
         let link_count = self.messages(&object)?;
-        if let Some(node) = self.ledger.objects.nodes.get_mut(index) {
-            node.stated_uses = Some(link_count);
+        if let Some(stated) = self.link_counts.get_mut(index) {
+            *stated = Some(link_count);
         }
         self.attempt(|checker| checker.attributes(&object))?;
         let missing = |kind: MessageKind| {
@@ -48,7 +50,7 @@ impl<'a> Checker<'_, 'a> {
                 .into()
         };
         match object.kind() {
-            ObjectKind::Group => self.links(&object),
+            ObjectKind::Group => self.links(&object, index),
             _ if index == 0 => Err(missing(MessageKind::SYMBOL_TABLE)),
             ObjectKind::Dataset => self.dataset(&object),
             ObjectKind::Datatype if object.message(MessageKind::LAYOUT)?.is_some() => {
@@ -93,12 +95,23 @@ impl<'a> Checker<'_, 'a> {
         let (name, structure) =
             match MessageBodyRef::parse(message.kind(), message.flags(), &body, context)? {
                 MessageBodyRef::Datatype(datatype) => {
-                    return self.datatype(object, datatype, message.body(), false);
+                    return self.datatype(object, datatype, message.body());
                 }
                 MessageBodyRef::Link(link) => (link.name(), Structure::Link),
                 MessageBodyRef::Attribute(attribute) => (attribute.name(), Structure::Attribute),
                 MessageBodyRef::ReferenceCount(count) => {
                     *link_count = count;
+                    return Ok(());
+                }
+                // It is what C's `mktime` gives for an error, and libhdf5 takes it for one.
+                MessageBodyRef::OldModificationTime(-1) => {
+                    let rule = Rule { code: Reason::Parameter.code(), severity: Severity::Error };
+                    let place = Place::of(message.body(), Structure::ModificationTime);
+                    self.add(
+                        rule,
+                        place,
+                        format_args!("expected any time but the last second of 1969"),
+                    );
                     return Ok(());
                 }
                 MessageBodyRef::Unknown(_) => {
@@ -136,15 +149,8 @@ impl<'a> Checker<'_, 'a> {
         true
     }
 
-    fn datatype(
-        &self,
-        object: &Object<'a>,
-        datatype: DatatypeRef<'_>,
-        body: Span<'a>,
-        is_attribute: bool,
-    ) -> Step {
-        let holder = Holder { has_checksum: object.header_prefix()?.version() > 1, is_attribute };
-        let fault = datatype::fault(datatype, holder, self.file.context());
+    fn datatype(&self, object: &Object<'a>, datatype: DatatypeRef<'_>, body: Span<'a>) -> Step {
+        let fault = datatype::fault(datatype, object.header_prefix()?.version() > 1);
         fault.map_or(Ok(()), |(reason, found)| {
             Err(Error::new(Structure::Datatype, reason, body.offset()).with(found).into())
         })
@@ -169,53 +175,56 @@ impl<'a> Checker<'_, 'a> {
             MaybeShared::Shared(pointer) => self.note_committed(MessageKind::DATATYPE, pointer),
             MaybeShared::Inline(_) => false,
         };
-        let (stored, data) = (attribute.datatype()?, attribute.data()?);
-        let mut buf = bytes(stored.body())?;
-        let datatype = stored.load(&mut buf)?;
+        let stored = attribute.datatype()?;
+        let datatype = Datatype::read(stored, self.file.context())?;
+        let data = attribute.with_stride(datatype.stride())?;
         if !is_committed {
-            self.datatype(object, datatype, stored.body(), true)?;
+            self.datatype(object, datatype.view(), stored.body())?;
         }
-        self.values_in(&parts(datatype), data)
+        let count = data.len().checked_div(datatype.stride().into()).unwrap_or(0);
+        self.load.start();
+        self.load.keep(1, cost::PER_OBJECT);
+        self.load.keep(count, cost::element_size(&datatype));
+        self.load.borrow(1, data.len());
+        self.values_in(&datatype, data)
     }
 
-    fn links(&mut self, group: &Object<'a>) -> Step {
+    fn links(&mut self, group: &Object<'a>, node: usize) -> Step {
         let overlaps = self.ledger.overlaps;
         self.attempt(|checker| checker.survey().links(group))?;
         if overlaps != self.ledger.overlaps {
             return Ok(());
         }
-        for link in group.links()? {
-            self.attempt(|checker| checker.link(link?))?;
-        }
+        let mut faults = Vec::new();
+        let links = self.ledger.objects.list(group, &mut |fault| faults.push(fault));
+        faults.into_iter().for_each(|fault| self.ledger.fault(fault));
+        let mut links = links?;
+        // No path can spell such a name, and libhdf5 would look up another.
+        links.retain(|link| {
+            let name = link.name();
+            let is_sound = name != "." && !name.iter().any(|&byte| byte == 0 || byte == b'/');
+            if !is_sound {
+                self.ledger.fault(link.name_error(Reason::Name));
+            }
+            is_sound
+        });
+        self.ledger.objects.enter_last(node, links);
         Ok(())
     }
 
-    fn link(&mut self, link: Link<'a, Meter<'a>>) -> Step {
-        let name: Vec<u8> = bytes(link.name())?;
-        // No path can spell such a name, and libhdf5 would look up another.
-        if name == b"." || name.iter().any(|&byte| byte == 0 || byte == b'/') {
-            return Err(
-                Error::new(link.name().structure(), Reason::Name, link.name().offset()).into()
-            );
-        }
-        let at = (Place::of(link.name(), Structure::Link), Some(name.as_slice()));
+    /// Notes a link that leads out of the file, or needs a plugin.
+    pub(crate) fn link(&mut self, link: &Link) -> Step {
+        let (offset, size) =
+            (link.name_error(Reason::Name).offset(), link.name().len().max(1) as u64);
+        let at = (Place { structure: Structure::Link, offset, size }, Some(link.name().as_bytes()));
         match link.target() {
-            LinkTarget::Hard(address) => {
-                self.ledger.objects.reach(address, self.ledger.current, &name)
-            }
             LinkTarget::External { file, path } => {
-                self.outside(
-                    |all| &mut all.external_links,
-                    at,
-                    &bytes(file)?,
-                    Some(&bytes(path)?),
-                )?;
+                self.outside(|all| &mut all.external_links, at, file, Some(path))
             }
-            LinkTarget::User { class, .. } => {
-                self.plugin(|all| &mut all.user_links, at, class.into(), String::new())?
+            &LinkTarget::User { class, .. } => {
+                self.plugin(|all| &mut all.user_links, at, class.into(), String::new())
             }
-            _ => {}
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

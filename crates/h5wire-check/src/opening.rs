@@ -1,8 +1,11 @@
 //! What libhdf5 asks of a dataset beyond what it takes to read it.
 
+use alloc::vec::Vec;
+
 use h5wire::internal::codes::fill_value::HAS_VALUE;
 use h5wire::message::{ChunkIndex, FillValueRef, FilterId, LayoutRef, MessageKind, StorageRef};
-use h5wire::{Error, Reason, Structure};
+use h5wire::{Context, Error, Reason, Structure};
+use h5wire_reader::internal::methods::*;
 use h5wire_reader::{Dataset, Filter, Storage};
 
 use crate::meter::{Meter, Object, Span, Step, bytes};
@@ -12,15 +15,6 @@ const SIGN_BIT: u64 = 1 << 63;
 
 /// Where a virtual layout has the address of its mappings.
 const MAPPINGS_POSITION: usize = 2;
-
-const MAX_DEFLATE_LEVEL: u32 = 9;
-const SZIP_PARAMETERS: u32 = 4;
-const SCALE_OFFSET_PARAMETERS: u32 = 20;
-
-/// Places among the parameters of N-bit. The last two are those of scale-offset too.
-const NBIT_IS_IDLE: usize = 1;
-const ELEMENT_COUNT: usize = 2;
-const ELEMENT_SIZE: usize = 4;
 
 fn ensure(holds: bool, structure: Structure, at: Span<'_>, reason: Reason, found: u64) -> Step {
     if holds { Ok(()) } else { Err(Error::new(structure, reason, at.offset()).with(found).into()) }
@@ -39,7 +33,7 @@ pub(crate) fn messages_agree<'a>(object: &Object<'a>, dataset: &Dataset<'a, Mete
                     && (!is_external || count.is_some_and(is_countable));
                 ensure(fits, Structure::Dataspace, message.body(), Reason::Overflow, 0)?;
             }
-            MessageKind::LAYOUT => layout(object, message.body(), count)?,
+            MessageKind::LAYOUT => layout(object, message.body(), count, element_size)?,
             MessageKind::FILL_VALUE => fill_value(object, message.resolve()?.body(), element_size)?,
             // libhdf5 would read those files, and other readers the storage that the layout names.
             MessageKind::EXTERNAL_FILES => {
@@ -62,10 +56,58 @@ fn fill_value(object: &Object<'_>, body: Span<'_>, element_size: u64) -> Step {
     ensure(fits, Structure::FillValue, body, Reason::FillSize, size)
 }
 
-fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> Step {
+/// The fill value, even if it is never written: libhdf5 converts it for the creation properties.
+pub(crate) fn stated_fill_value<'a>(
+    object: &Object<'a>,
+    dataset: &Dataset<'a, Meter<'a>>,
+) -> Step<Option<Vec<u8>>> {
+    let Some(message) = object.message(MessageKind::FILL_VALUE)? else {
+        return dataset.fill_value().map(bytes).transpose();
+    };
+    let body = message.resolve()?.body();
+    let stored = bytes(body)?;
+    let fill = FillValueRef::parse(&stored, object.file().context().at(body.offset()))?;
+    let size = dataset.datatype().size() as usize;
+    Ok(fill.value().and_then(|value| value.get(..size)).map(<[u8]>::to_vec))
+}
+
+/// Whether a data chunk of `stored` bytes can decode to `size`, as far as that shows unread.
+pub(crate) fn can_decode_to(filters: &[FilterId], skipped: u32, stored: u64, size: u64) -> bool {
+    let (mut reach, mut is_exact, mut is_filtered) = (stored, true, false);
+    for (place, id) in filters.iter().enumerate().rev() {
+        if is_applied(skipped, place) {
+            reach = id.max_decoded_size(reach).unwrap_or(u64::MAX);
+            (is_exact, is_filtered) = (is_exact && id.added_size().is_some(), true);
+        }
+    }
+    reach == size || reach > size && !(is_exact && is_filtered)
+}
+
+pub(crate) fn is_applied(skipped: u32, place: usize) -> bool {
+    u32::try_from(place).is_ok_and(|place| skipped.unbounded_shr(place) & 1 == 0)
+}
+
+/// The size of the rows in the extent, if the data chunk at `start` reaches past its last row.
+pub(crate) fn short_size<'a>(dataset: &Dataset<'a, Meter<'a>>, start: &[u64]) -> Option<u64> {
+    let rows_left = dataset.shape().first()?.checked_sub(*start.first()?)?;
+    dataset
+        .last_rows_size()
+        .filter(|_| Some(&rows_left) < dataset.chunk_shape().and_then(<[_]>::first))
+}
+
+fn layout(
+    object: &Object<'_>,
+    body: Span<'_>,
+    element_count: Option<u64>,
+    element_size: u64,
+) -> Step {
     let (stored, context) = (bytes(body)?, object.file().context().at(body.offset()));
     let layout = LayoutRef::parse(&stored, context)?;
     let ensure = |holds, reason, found| ensure(holds, Structure::Layout, body, reason, found);
+    if let StorageRef::Chunked(chunked) = layout.storage() {
+        let stated = chunked.element_size();
+        ensure(stated == element_size, Reason::DataChunkShape, stated)?;
+    }
     match layout.storage() {
         // It takes an address for no bytes as one that overflowed.
         StorageRef::Contiguous { address: Some(_), size } => {
@@ -90,33 +132,9 @@ fn layout(object: &Object<'_>, body: Span<'_>, element_count: Option<u64>) -> St
     }
 }
 
-/// libhdf5's own filters refuse every chunk if their parameters are wrong.
+/// With wrong parameters, a filter refuses every chunk or crashes libhdf5.
 pub(crate) fn filter_runs<'a>(filter: &Filter<'a, Meter<'a>>, chunk_size: Option<u64>) -> Step {
-    let first = filter.parameter(0)?.unwrap_or(0);
-    let (count, is_allowed) = match filter.id() {
-        FilterId::DEFLATE => (1, first <= MAX_DEFLATE_LEVEL),
-        FilterId::SHUFFLE => (1, first > 0),
-        FilterId::SZIP => (SZIP_PARAMETERS, true),
-        FilterId::NBIT => (first, true),
-        FilterId::SCALE_OFFSET => (SCALE_OFFSET_PARAMETERS, true),
-        _ => return Ok(()),
-    };
-    let mut present = 0;
-    while filter.parameter(present)?.is_some() {
-        present = present.wrapping_add(1);
-    }
-    let found = if is_allowed { present as u64 } else { first.into() };
-    let runs = is_allowed && present > 0 && present as u64 == count.into();
-    let name = filter.name()?;
-    ensure(runs, Structure::FilterPipeline, name, Reason::Parameter, found)?;
-
-    // These two size their output by their parameters alone.
-    let is_packed = filter.id() == FilterId::SCALE_OFFSET
-        || filter.id() == FilterId::NBIT && filter.parameter(NBIT_IS_IDLE)? == Some(0);
-    if !is_packed {
-        return Ok(());
-    }
-    let parameter = |index| filter.parameter(index).map(|value| u64::from(value.unwrap_or(0)));
-    let size = parameter(ELEMENT_COUNT)?.wrapping_mul(parameter(ELEMENT_SIZE)?);
-    ensure(Some(size) == chunk_size, Structure::FilterPipeline, name, Reason::Parameter, size)
+    let parameters = h5wire_file::internal::parameters(filter)?;
+    let context = Context::default().at(filter.name()?.offset());
+    Ok(filter.id().check_parameters(&parameters, chunk_size.unwrap_or(0), context)?)
 }

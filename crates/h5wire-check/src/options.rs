@@ -1,12 +1,13 @@
 //! What to check, and what to refuse.
 
+#[cfg(doc)]
 use crate::limits::{WORK_FOR_ANY_FILE, WORK_PER_BYTE};
 
 /// How to check a file. The default judges the integrity of its metadata alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// What to refuse in a file that is intact.
+    /// What to refuse in a file that is well formed.
     pub policy: Policy,
     /// Also decode every data chunk, and follow the heap references in datasets' values. A
     /// [`Policy`] that restricts files follows those in any case. Only this shows a chunk that
@@ -23,7 +24,7 @@ impl Options {
     }
 }
 
-/// What to refuse in a file that is intact. Start from one of the constants, and set any field.
+/// What to refuse in a file that is well formed. Start from one of the constants, and set any field.
 ///
 /// A policy *restricts* files if it denies other files or plugins, or limits the bytes to load or
 /// the objects. So that nothing hides from it, it also follows the references and variable-length
@@ -63,9 +64,7 @@ pub enum WorkLimit {
 impl WorkLimit {
     pub(crate) fn allowance(self, file_size: u64) -> u64 {
         match self {
-            Self::ByFileSize => {
-                file_size.saturating_mul(WORK_PER_BYTE).saturating_add(WORK_FOR_ANY_FILE)
-            }
+            Self::ByFileSize => h5wire_file::internal::allowance(file_size),
             Self::Fixed(work) => work,
         }
     }

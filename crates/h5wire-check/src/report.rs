@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use h5wire::Structure;
 
-use crate::ByteMap;
+use crate::{ByteMap, Coverage, DataCheck};
 
 /// The result of [`check`](crate::check). With the `serde` feature, it serializes to the JSON
 /// that the program and the npm package give.
@@ -19,12 +19,17 @@ pub struct Report {
     pub verdict: Verdict,
     /// The size of the file.
     pub file_bytes: u64,
+    /// What a file that is not HDF5 is, if that is known: `empty`, `html`, `zip`, `netcdf-3` and so on.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub other_format: Option<&'static str>,
     /// What was found, the gravest first.
     pub findings: Vec<Finding>,
     /// How many more findings there were than a report holds.
     pub omitted_findings: u64,
     /// What the file reaches for, and what it would cost to load.
     pub inventory: Inventory,
+    /// How much of the datasets' data was checked.
+    pub coverage: Coverage,
     /// Which structure owns each range of the file, if the options asked for it.
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     pub byte_map: Option<ByteMap>,
@@ -35,7 +40,7 @@ pub struct Report {
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "lowercase"))]
 #[non_exhaustive]
 pub enum Verdict {
-    /// All was checked, and at most warnings were found.
+    /// All metadata was checked, and at most warnings were found. For the data, see [`Coverage`].
     Valid,
     /// Some metadata could not be checked.
     Unsupported,
@@ -80,6 +85,9 @@ pub struct Finding {
     pub path: Option<String>,
     /// What was expected and what was found.
     pub message: String,
+    /// For a refusal, the field of the [`Policy`](crate::Policy) that lifts it, if one does.
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
+    pub option: Option<&'static str>,
 }
 
 /// What a file reaches for, and what it would cost to load. Sums stop at `u64::MAX`.
@@ -90,15 +98,18 @@ pub struct Finding {
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Inventory {
+    /// Whether the file may hold more than is listed and counted: a fault or a limit ended a part
+    /// of the check, or some datasets' values were [not followed](Coverage::not_followed).
+    pub partial: bool,
     /// The number of groups, datasets and committed datatypes.
     pub objects: u64,
     /// The size of all datasets' elements, written or not.
     pub declared_bytes: u64,
     /// What the datasets' elements take in the file.
     pub stored_bytes: u64,
-    /// What it takes to load it all: for each dataset the larger of its declared and decoded
-    /// sizes, and every variable-length value that was followed. On top comes what libhdf5 takes to
-    /// keep track of the data chunks of the dataset that has most.
+    /// An estimate of the memory that h5py takes to load it all: the elements in their form in
+    /// memory, every variable-length value that was followed, and the most that libhdf5 needs on
+    /// top to read one dataset.
     pub load_bytes: u64,
     /// Each dataset's sizes.
     pub datasets: Vec<DatasetCost>,
@@ -131,6 +142,10 @@ pub struct DatasetCost {
     pub stored_bytes: u64,
     /// What the stored bytes decode to. Whole data chunks count, also past the extent.
     pub decoded_bytes: u64,
+    /// What it takes to load this dataset alone.
+    pub load_bytes: u64,
+    /// How far its stored data was checked.
+    pub data: DataCheck,
 }
 
 /// Something in another file, which was not opened.

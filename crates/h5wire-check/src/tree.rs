@@ -1,19 +1,21 @@
 //! The npm package's listing. It is here so that it shares the validator's copy of the reader.
 
-use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use h5wire::message::{DataspaceKind, DataspaceRef};
-use h5wire_reader::survey::Survey;
-use h5wire_reader::{Error, Link, LinkTarget, ObjectKind, Source};
+use h5wire_file::LinkTarget;
+use h5wire_file::internal::{Graph, kind_name};
+use h5wire_reader::internal::Survey;
+use h5wire_reader::internal::methods::*;
+use h5wire_reader::{Error, ObjectKind, Source};
 use serde::Serialize;
 
 use crate::WorkLimit;
 use crate::ledger::Ledger;
 use crate::limits::{WORK_PER_ENTRY, WORK_PER_STEP};
-use crate::meter::{File, Meter, Step, bytes, metered};
-use crate::paths::text;
+use crate::meter::{File, Step, WorkCounter, bytes, metered};
+use crate::text::text;
 
 /// Lists the root and at most `max_links` links, breadth first, as the validator names objects.
 /// Only a failure of the source itself is an error.
@@ -21,10 +23,10 @@ pub fn list<S: Source + ?Sized>(
     source: &S,
     max_links: usize,
 ) -> Result<impl Serialize + use<S>, S::Error> {
-    metered(source, WorkLimit::ByFileSize, |meter, _| {
-        let (entries, first, truncated) = Default::default();
-        let mut tree = Tree { meter, max_links, entries, first, truncated };
-        let truncated = tree.walk().is_err() || tree.truncated;
+    metered(source, WorkLimit::ByFileSize, None, |meter, _| {
+        let (graph, entries) = (Graph::new(meter.size()), Vec::new());
+        let mut tree = Tree { meter, graph, entries, first_entries: Vec::new() };
+        let truncated = tree.walk(max_links) != Ok(true);
         Listing { entries: tree.entries, truncated }
     })
 }
@@ -58,31 +60,38 @@ struct Fault {
 }
 
 struct Tree<'a> {
-    meter: &'a Meter<'a>,
-    max_links: usize,
-    /// Also the queue of objects to open.
+    meter: &'a WorkCounter<'a>,
+    graph: Graph,
     entries: Vec<Entry>,
-    /// The first entry for each address. No other is opened, which ends cycles.
-    first: BTreeMap<u64, usize>,
-    truncated: bool,
+    /// For each node of the graph, the entry that first reached it.
+    first_entries: Vec<usize>,
 }
 
 impl<'a> Tree<'a> {
-    fn walk(&mut self) -> Step {
+    /// Says whether it came to the end.
+    fn walk(&mut self, max_links: usize) -> Step<bool> {
         self.entries.push(Entry { kind: "unreadable", ..Entry::default() });
         // Unlike `File::open`, a survey opens a file that is cut short.
-        let (file, superblock) = match Survey::open(self.meter, &mut Ledger::new(false)) {
+        let (file, superblock) = match Survey::open(self.meter.source(), &mut Ledger::default()) {
             Ok((file, superblock)) => (file.verifying(), superblock),
-            Err(error) => return self.record(0, Err(error)),
+            Err(error) => return self.record(0, Err(error)).map(|()| true),
         };
         self.entries.iter_mut().for_each(|root| root.address = Some(superblock.root_address()));
-        let mut index = 0;
-        while index < self.entries.len() {
-            let outcome = self.open(file, index);
-            self.record(index, outcome)?;
-            index = index.wrapping_add(1);
+        let mut new_node = Some(self.graph.add_start(superblock.root_address(), b""));
+        loop {
+            if let Some(node) = new_node {
+                let index = self.entries.len().saturating_sub(1);
+                self.first_entries.push(index);
+                let outcome = self.open(file, node, index);
+                self.record(index, outcome)?;
+            }
+            let Some(step) = self.graph.step() else { return Ok(true) };
+            if self.entries.len() > max_links {
+                return Ok(false);
+            }
+            self.add(&step)?;
+            new_node = step.new_node();
         }
-        Ok(())
     }
 
     /// Keeps an entry's first fault, so that the walk goes on.
@@ -97,37 +106,25 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn open(&mut self, file: File<'a>, index: usize) -> Step {
+    fn open(&mut self, file: File<'a>, node: usize, index: usize) -> Step {
         let Some(entry) = self.entries.get_mut(index) else { return Ok(()) };
-        let Some(address) = entry.address else { return Ok(()) };
-        if let Some(&first) = self.first.get(&address) {
-            entry.same_as = Some(first as u64);
-            return Ok(());
-        }
-        self.first.insert(address, index);
-        let object = file.object_at(address)?;
+        let object = file.object_at(self.graph.address(node))?;
+        entry.kind = kind_name(object.kind());
         match object.kind() {
             ObjectKind::Group => {
-                entry.kind = "group";
-                for link in object.links()? {
-                    if self.entries.len() > self.max_links {
-                        self.truncated = true;
-                        break;
-                    }
-                    let outcome = link.and_then(|link| self.add(link, index));
-                    self.record(index, outcome)?;
-                }
-                return Ok(());
+                let mut first_fault = None;
+                let links =
+                    self.graph.list(&object, &mut |fault| _ = first_fault.get_or_insert(fault))?;
+                self.graph.enter_last(node, links);
+                return first_fault.map_or(Ok(()), |fault| Err(fault.into()));
             }
             ObjectKind::Dataset => {
-                entry.kind = "dataset";
                 let mut buf = [0; DataspaceRef::MAX_SIZE];
                 let space = object.dataspace()?.load(&mut buf)?;
                 entry.shape =
                     (space.kind() != DataspaceKind::Null).then(|| space.dims().iter().collect());
             }
-            ObjectKind::Datatype => entry.kind = "datatype",
-            _ => entry.kind = "other",
+            _ => {}
         }
         let datatype = object.datatype()?;
         let name = datatype.load(&mut bytes(datatype.body())?)?.to_string();
@@ -135,13 +132,18 @@ impl<'a> Tree<'a> {
         Ok(())
     }
 
-    fn add(&mut self, link: Link<'a, Meter<'a>>, parent: usize) -> Step {
+    fn add(&mut self, step: &h5wire_file::internal::Step) -> Step {
         self.meter.charge(WORK_PER_ENTRY)?;
-        let read = |span| keep(self.meter, &bytes(span)?);
-        let name = read(link.name())?;
-        let mut entry = Entry { parent: parent as u64, name, ..Entry::default() };
-        entry.kind = match link.target() {
-            LinkTarget::Hard(address) => {
+        let read = |text: &[u8]| keep(self.meter, text);
+        let first_entry = |node| self.first_entries.get(node).map(|&index| index as u64);
+        let mut entry = Entry {
+            parent: first_entry(step.parent).unwrap_or(0),
+            name: read(step.link.name())?,
+            same_as: step.node.and_then(first_entry),
+            ..Entry::default()
+        };
+        entry.kind = match step.link.target() {
+            &LinkTarget::Hard(address) => {
                 entry.address = Some(address);
                 "unreadable"
             }
@@ -161,7 +163,7 @@ impl<'a> Tree<'a> {
 }
 
 /// Charges for text that goes into the listing, so that its memory is bounded too.
-fn keep(meter: &Meter<'_>, bytes: &[u8]) -> Step<String> {
+fn keep(meter: &WorkCounter<'_>, bytes: &[u8]) -> Step<String> {
     meter.charge((bytes.len() as u64).saturating_mul(WORK_PER_STEP))?;
     Ok(String::from_utf8_lossy(bytes).into_owned())
 }

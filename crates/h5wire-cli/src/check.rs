@@ -1,30 +1,39 @@
 //! `h5wire check`
 
+mod archive;
 mod diagnostic;
 mod summary;
+mod tally;
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::Write;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use archive::Found;
 use clap::ValueEnum;
-use h5wire_check::{Options, Policy, Report, WorkLimit};
-use h5wire_reader::FileSource;
+use h5wire_check::internal::{PolicyChanges, parse_filter};
+use h5wire_check::{FilterId, Options, Policy, Report, Validator};
+use indicatif::ProgressBar;
 use serde::Serialize;
 use serde_json::json;
+use tally::{Mark, Tally};
 
 use crate::console::{Console, Out, is_closed_pipe};
+use crate::input::Input;
+use crate::status::Status;
+use crate::stream::file_counter;
 use crate::text::file_name;
-use crate::{input, json, typed};
+use crate::{input, json, typed, url};
 
-/// Say whether files are intact, what they reach for, and what they would cost to load
+/// Say whether files are well formed, what they reach for, and what they would cost to load
 #[derive(clap::Args)]
 pub struct Args {
     /// Print one line of JSON for each file
     #[arg(long)]
     json: bool,
-    /// What to refuse in a file that is intact
+    /// What to refuse in a file that is well formed
     #[arg(long, value_enum, ignore_case = true, default_value = "integrity")]
     policy: PolicyName,
     /// Also decode every data chunk, and follow the heap references in datasets
@@ -33,9 +42,19 @@ pub struct Args {
     /// Also say which structure owns each range of the file
     #[arg(long)]
     byte_map: bool,
-    /// The HDF5 files
+    /// How many files to check at once [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    /// The most threads that decode the data of one file [default: its share of the cores]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    threads: Option<NonZero<usize>>,
+    #[command(flatten)]
+    follow: input::Follow,
+    /// The HDF5 files, their URLs, or folders to search for them
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    url: url::Args,
     #[command(flatten)]
     limits: Limits,
 }
@@ -47,9 +66,6 @@ enum PolicyName {
     /// Other files, plugins, and what is too costly to load
     Untrusted,
 }
-
-/// A limit, or `None` where the user typed `none`.
-type Limit = Option<u64>;
 
 #[derive(clap::Args)]
 #[command(
@@ -68,49 +84,50 @@ struct Limits {
     /// Refuse them
     #[arg(long)]
     deny_plugins: bool,
+    /// Accept these plugin filters alone, by name or number, as in lzf,zstd
+    #[arg(long, value_name = "FILTERS", value_delimiter = ',', value_parser = parse_filter)]
+    allow_filter: Vec<FilterId>,
     /// The most bytes that it may take to load all datasets
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
-    max_load_bytes: Option<Limit>,
+    max_load_bytes: Option<u64>,
     /// The most bytes to load for each byte of the file
     #[arg(long, value_name = "N", value_parser = count_limit)]
-    max_expansion_ratio: Option<Limit>,
+    max_expansion_ratio: Option<u64>,
     /// Do not hold the ratio against a file that loads in this much [default: 0 if a ratio is given]
     #[arg(long, value_name = "SIZE", value_parser = typed::size)]
     expansion_floor: Option<u64>,
     /// The most groups, datasets and committed datatypes
     #[arg(long, value_name = "N", value_parser = count_limit)]
-    max_objects: Option<Limit>,
+    max_objects: Option<u64>,
     /// The largest decoded data chunk that the check makes room for
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
-    max_data_chunk_bytes: Option<Limit>,
+    max_data_chunk_bytes: Option<u64>,
     /// The most work, counted in bytes read
     #[arg(long, value_name = "SIZE", value_parser = size_limit)]
-    max_work: Option<Limit>,
+    max_work: Option<u64>,
 }
 
-fn size_limit(text: &str) -> Result<Limit, String> {
-    (!text.trim().eq_ignore_ascii_case("none")).then(|| typed::size(text)).transpose()
+fn size_limit(text: &str) -> Result<u64, String> {
+    if text.trim().eq_ignore_ascii_case("none") { Ok(u64::MAX) } else { typed::size(text) }
 }
 
-fn count_limit(text: &str) -> Result<Limit, String> {
-    (!text.trim().eq_ignore_ascii_case("none")).then(|| typed::unsigned(text)).transpose()
+fn count_limit(text: &str) -> Result<u64, String> {
+    if text.trim().eq_ignore_ascii_case("none") { Ok(u64::MAX) } else { typed::unsigned(text) }
 }
 
 impl Limits {
-    fn apply(&self, mut policy: Policy) -> Policy {
-        let fixed = |limit: Limit| WorkLimit::Fixed(limit.unwrap_or(u64::MAX));
-        policy.allow_external = self.allow_external || policy.allow_external && !self.deny_external;
-        policy.allow_plugins = self.allow_plugins || policy.allow_plugins && !self.deny_plugins;
-        policy.max_load_bytes = self.max_load_bytes.unwrap_or(policy.max_load_bytes);
-        policy.max_expansion_ratio = self.max_expansion_ratio.unwrap_or(policy.max_expansion_ratio);
-        // A ratio that was asked for must not be voided by a floor that was not.
-        let floor = self.expansion_floor.or(self.max_expansion_ratio.map(|_| 0));
-        policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
-        policy.max_objects = self.max_objects.unwrap_or(policy.max_objects);
-        policy.max_data_chunk_bytes =
-            self.max_data_chunk_bytes.unwrap_or(policy.max_data_chunk_bytes);
-        policy.max_work = self.max_work.map_or(policy.max_work, fixed);
-        policy
+    fn changes(&self) -> PolicyChanges {
+        let switch = |allow: bool, deny: bool| (allow || deny).then_some(allow);
+        PolicyChanges {
+            allow_external: switch(self.allow_external, self.deny_external),
+            allow_plugins: switch(self.allow_plugins, self.deny_plugins),
+            max_load_bytes: self.max_load_bytes,
+            max_expansion_ratio: self.max_expansion_ratio,
+            expansion_floor: self.expansion_floor,
+            max_objects: self.max_objects,
+            max_data_chunk_bytes: self.max_data_chunk_bytes,
+            max_work: self.max_work,
+        }
     }
 }
 
@@ -121,62 +138,117 @@ struct Named<'a> {
     report: &'a Report,
 }
 
+/// What one file adds to the output, the summary and the exit status.
+struct Checked {
+    text: Vec<u8>,
+    mark: Mark,
+    outcome: Result<Status>,
+}
+
 impl Args {
-    pub fn run(self, console: &mut Console) -> Result<()> {
-        let mut options = Options::new(self.limits.apply(match self.policy {
+    pub fn run(mut self, console: &mut Console) -> Result<()> {
+        let has_folder = self.files.iter().any(|path| path.is_dir());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.jobs.map_or(cores, usize::from);
+        // Files that are checked at once share the cores, so that threads and memory do not multiply.
+        let at_once = if has_folder { jobs } else { jobs.min(self.files.len()) };
+        self.threads = self.threads.or(NonZero::new(cores / at_once.max(1)));
+        let progress = if has_folder { file_counter() } else { ProgressBar::hidden() };
+        let mut tally = Tally::default();
+        let job = |found| self.one(found);
+        archive::in_order(archive::files(&self.files), jobs, job, |checked| {
+            let Some(Checked { text, mark, outcome }) = checked else {
+                tally.skipped += 1;
+                return Ok(());
+            };
+            tally.add(mark);
+            progress.inc(1);
+            progress.suspend(|| {
+                match outcome {
+                    Ok(status) => console.raise(status),
+                    Err(error) => console.report(&error),
+                }
+                emit(&mut console.out, &text)
+            })
+        })?;
+        progress.finish_and_clear();
+        let mut summary = Vec::new();
+        match (has_folder, self.json) {
+            (true, true) => json::line(&mut summary, &json!({ "summary": tally }))?,
+            (true, false) => tally.print(&mut summary)?,
+            (false, _) => {}
+        }
+        emit(&mut console.out, &summary)
+    }
+
+    /// Gives nothing for a file in a folder that is not HDF5.
+    fn one(&self, found: Found) -> Option<Checked> {
+        let (path, checked) = match found {
+            Found::Inside(path) if !archive::is_wanted(&path) => return None,
+            Found::Inside(path) => (path.clone(), self.check(&path, true)),
+            Found::Named(path) => (path.clone(), self.check(&path, false)),
+            Found::Unlisted(path, error) => (path.clone(), Err(error.context(file_name(&path)))),
+        };
+        Some(checked.unwrap_or_else(|error| {
+            let mut text = Vec::new();
+            if self.json {
+                let (file, cause) =
+                    (path.to_string_lossy(), json!({ "message": error.root_cause().to_string() }));
+                let line = json!({ "file": file, "valid": false, "findings": [], "error": cause });
+                json::line(&mut text, &line).ok();
+            }
+            Checked { text, mark: Mark::UNREADABLE, outcome: Err(error) }
+        }))
+    }
+
+    /// Among many files, one that is valid gets a single line.
+    fn check(&self, path: &Path, is_among_many: bool) -> Result<Checked> {
+        let (name, mut text) = (file_name(path), Vec::new());
+        let (source, report) = check(path, &self.url, &self.validator(path)?)?;
+        if self.json {
+            json::line(&mut text, &Named { file: path.to_string_lossy(), report: &report })?;
+        } else if is_among_many && report.valid && !self.byte_map {
+            summary::verdict(&mut text, &name, &report)?;
+        } else {
+            for finding in &report.findings {
+                diagnostic::print(&mut text, &name, &source, finding).context(name.clone())?;
+            }
+            summary::print(&mut text, &name, &report)?;
+        }
+        Ok(Checked { text, mark: Mark::of(&report), outcome: Ok(report.verdict.into()) })
+    }
+
+    fn validator(&self, path: &Path) -> Result<Validator> {
+        let mut options = Options::new(self.limits.changes().apply(match self.policy {
             PolicyName::Integrity => Policy::INTEGRITY,
             PolicyName::Untrusted => Policy::UNTRUSTED,
         }));
         (options.deep, options.byte_map) = (self.deep, self.byte_map);
-        for path in &self.files {
-            let printed = match check(path, &options) {
-                Ok((source, report)) => {
-                    console.raise(report.verdict.into());
-                    self.print(&mut console.out, path, &source, &report)
-                }
-                Err(error) => {
-                    console.report(&error);
-                    self.print_failure(&mut console.out, path, &error)
-                }
-            };
-            // With no one listening, the exit status must still speak for every file.
-            match printed.and_then(|()| console.out.flush()) {
-                Err(error) if !is_closed_pipe(&error) => return Err(error.into()),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn print(
-        &self,
-        out: &mut Out,
-        path: &Path,
-        source: &FileSource,
-        report: &Report,
-    ) -> io::Result<()> {
-        if self.json {
-            return json::line(out, &Named { file: path.to_string_lossy(), report });
-        }
-        let name = file_name(path);
-        for finding in &report.findings {
-            diagnostic::print(out, &name, source, finding)?;
-        }
-        summary::print(out, &name, report)
-    }
-
-    fn print_failure(&self, out: &mut Out, path: &Path, error: &anyhow::Error) -> io::Result<()> {
-        if !self.json {
-            return Ok(());
-        }
-        let (file, error) =
-            (path.to_string_lossy(), json!({ "message": error.root_cause().to_string() }));
-        json::line(out, &json!({ "file": file, "valid": false, "findings": [], "error": error }))
+        let validator = Validator::new(options)
+            .threads(self.threads.map_or(1, usize::from))
+            .allow_filters(self.limits.allow_filter.iter().copied());
+        Ok(self.follow.resolver(path)?.into_iter().fold(validator, Validator::resolver))
     }
 }
 
-fn check(path: &Path, options: &Options) -> Result<(FileSource, Report)> {
-    let source = input::source(path)?;
-    let report = h5wire_check::check(&source, options).with_context(|| file_name(path))?;
+/// With no one listening, the exit status must still speak for every file.
+fn emit(out: &mut Out, text: &[u8]) -> Result<()> {
+    match out.write_all(text).and_then(|()| out.flush()) {
+        Err(error) if !is_closed_pipe(&error) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn check(path: &Path, url: &url::Args, validator: &Validator) -> Result<(Input, Report)> {
+    let source = input::source(path, url)?;
+    let real = path.canonicalize().unwrap_or_default();
+    let real = real.as_os_str().as_encoded_bytes();
+    if let Input::Url(remote) = &source {
+        let outcome = remote.in_passes(|sparse| validator.check_named(sparse, real));
+        if let Some(report) = outcome.with_context(|| file_name(path))? {
+            return Ok((source, report?));
+        }
+    }
+    let report = validator.check_named(&source, real).with_context(|| file_name(path))?;
     Ok((source, report))
 }

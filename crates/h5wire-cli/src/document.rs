@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anyhow::{Error, Result};
 use serde_json::Value;
 
-use crate::console::{Console, Out, unless_printing};
+use crate::console::{Console, Out, is_input_failure, unless_printing};
 use crate::json;
 use crate::text::Escaped;
 
@@ -107,6 +107,9 @@ impl<'c> Document<'c> {
 
     /// Reports an error, and notes it in the current record.
     pub fn fault(&mut self, error: Error) -> Result<()> {
+        if is_input_failure(&error) {
+            return Err(error);
+        }
         if let Some(Open::Record(first)) =
             self.open.iter_mut().rfind(|it| !matches!(it, Open::List))
         {
@@ -115,8 +118,10 @@ impl<'c> Document<'c> {
         if !self.is_json {
             self.separate()?;
         }
-        self.console.report(&error.context(self.subject.clone()));
-        Ok(())
+        // The library names the object in most of its errors.
+        let is_named =
+            error.to_string().strip_prefix(&self.subject).is_some_and(|it| it.starts_with(':'));
+        self.console.pass_over(if is_named { error } else { error.context(self.subject.clone()) })
     }
 
     /// Adds the entries of a JSON object to the current record.

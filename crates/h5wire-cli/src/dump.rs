@@ -1,24 +1,20 @@
 //! `h5wire dump`
 
-mod dataset;
-
+use std::collections::HashMap;
 use std::io::Write;
 
-use anyhow::{Context, Result};
-use h5wire::message::{DataspaceRef, LinkTargetRef, MessageBodyRef, MessageKind};
-use h5wire_reader::ObjectKind;
+use anyhow::Result;
+use h5wire_file::internal::methods::*;
+use h5wire_file::internal::{LimitedHeap, describe};
+use h5wire_file::{Attribute, Datatype, LinkTarget, Object, ObjectKind, Order, Text};
 use serde_json::{Value, json};
 
 use crate::console::Console;
-use crate::describe::{self, joined};
 use crate::document::{Document, MAX_SHOWN};
-use crate::input::{
-    self, Attribute, File, Found, LinkTarget, Object, kind_name, link_text, path_text, room,
-};
-use crate::sorted;
-use crate::text::{Escaped, Quoted};
-use crate::values::{Heap, Printer, Scope, Type};
-use crate::walk::Walk;
+use crate::printer::Printer;
+use crate::{input, json};
+
+const MAX_REMEMBERED_BYTES: usize = 32 << 20;
 
 /// Describe every object: header, attributes with their values, links, type and storage
 #[derive(clap::Args)]
@@ -32,29 +28,44 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let source = self.start.source()?;
-        let (file, Found { address, path }) = self.start.find(&source)?;
-        let superblock = file.superblock()?;
-        let headline = json!({ "superblock": {
-            "version": superblock.version(),
-            "offset": superblock.offset(),
-            "address_size": file.context().address_size(),
-            "length_size": file.context().length_size(),
-            "extension_address": superblock.extension_address(),
-        }});
-        let mut dump = Dump {
-            file,
-            walk: Walk::new(path),
-            printer: Printer::new(Heap::new(file, Scope::File), self.json),
-        };
+        let start =
+            self.start.find_for(console, |start| input::rehearse_walk(start, usize::MAX))?;
+        let printer = Printer::new(LimitedHeap::of(&start.file), self.json);
+        let (follows, mut types) = (self.start.follow.is_on(), Types::default());
+        let mut dump = Dump { printer, types: &mut types, follows, file: None };
         Document::new(console, self.json).record(None, json!({}), |document| {
-            document.fields(headline)?;
+            document.fields(json!({ "superblock": describe::superblock(&start.file) }))?;
             document.list("objects", |document| {
-                dump.object(document, address)?;
-                // The faults of a group's links were reported with the group.
-                while let Some(target) = dump.walk.next() {
-                    if let Ok(LinkTarget::Hard(address)) = target {
-                        dump.object(document, address)?;
+                dump.object(document, &start.path, start.address, start.clone().open())?;
+                // Each fault is reported with the object or the group that has it.
+                for entry in self.start.walk(&start).flatten().filter(|entry| !entry.is_repeat()) {
+                    let path = entry.path();
+                    let (address, object) = match entry.link().target() {
+                        &LinkTarget::Hard(address) => (address, entry.object()),
+                        LinkTarget::External { .. } if follows => match entry.object() {
+                            Ok(object) => (object.address(), Ok(object)),
+                            Err(error) => {
+                                document.subject = path.to_string();
+                                document.fault(error.into())?;
+                                continue;
+                            }
+                        },
+                        _ => continue,
+                    };
+                    let other =
+                        object.iter().map(Object::file).find(|it| it.name() != start.file.name());
+                    match other.cloned() {
+                        None => dump.object(document, path, address, object)?,
+                        Some(file) => {
+                            let printer = Printer::new(LimitedHeap::of(&file), self.json);
+                            let mut dump = Dump {
+                                printer,
+                                types: dump.types,
+                                follows,
+                                file: Some(file.name()),
+                            };
+                            dump.object(document, path, address, object)?;
+                        }
                     }
                 }
                 Ok(())
@@ -63,140 +74,155 @@ impl Args {
     }
 }
 
-struct Dump<'a> {
-    file: File<'a>,
-    walk: Walk<'a>,
-    printer: Printer<'a>,
+/// The JSON of recent datatypes. Thousands of objects can share one of thousands of members.
+#[derive(Default)]
+struct Types {
+    by_encoding: HashMap<Vec<u8>, Vec<u8>>,
+    bytes: usize,
 }
 
-impl<'a> Dump<'a> {
-    fn object(&mut self, document: &mut Document<'_>, address: u64) -> Result<()> {
-        if !self.walk.is_new(address) {
-            return Ok(());
+impl Types {
+    fn print(&mut self, document: &mut Document<'_>, datatype: &Datatype) -> Result<()> {
+        let (is_json, encoding) = (document.is_json(), datatype.view().bytes());
+        if !self.by_encoding.contains_key(encoding) {
+            let mut text = Vec::new();
+            match is_json {
+                true => json::write(&mut text, &describe::whole_datatype(datatype))?,
+                false => write!(text, "{datatype}")?,
+            }
+            if self.bytes > MAX_REMEMBERED_BYTES {
+                *self = Self::default();
+            }
+            self.bytes += text.len();
+            self.by_encoding.insert(encoding.into(), text);
         }
-        let object = self.file.object_at(address);
-        let kind = object.as_ref().map_or("unreadable", kind_name);
-        let name = path_text(self.walk.path());
-        let path = Some(self.walk.path()).filter(|path| !path.is_empty()).unwrap_or(b"/");
+        Ok(document.key("datatype")?.write_all(&self.by_encoding[encoding])?)
+    }
+}
+
+struct Dump<'a, 't> {
+    /// All of one file's values count against one limit.
+    printer: Printer<'a>,
+    types: &'t mut Types,
+    follows: bool,
+    /// The name of the objects' file, unless it is the one that the user named.
+    file: Option<&'a Text>,
+}
+
+impl Dump<'_, '_> {
+    fn object(
+        &mut self,
+        document: &mut Document<'_>,
+        path: &Text,
+        address: u64,
+        object: h5wire_file::Result<Object>,
+    ) -> Result<()> {
+        let kind = object.as_ref().map_or("unreadable", Object::kind_name);
         let headline = json!({ "path": describe::text(path), "address": address, "kind": kind });
-        document.subject.clone_from(&name);
-        document.record(Some(format_args!("\n{name}: {kind} @{address}")), headline, |document| {
+        document.subject = path.to_string();
+        document.record(Some(format_args!("\n{path}: {kind} @{address}")), headline, |document| {
             let object = object?;
+            document.fields(
+                self.file.map(|name| json!({ "file": describe::text(name) })).unwrap_or_default(),
+            )?;
             document.attempt(|document| header(document, &object))?;
             document.attempt(|document| match object.kind() {
-                ObjectKind::Group => self.links(document, &object),
-                ObjectKind::Dataset => dataset::print(document, &mut self.printer, &object),
-                ObjectKind::Datatype => Ok(document.fields(datatype(&object)?)?),
+                ObjectKind::Group => links(document, &object),
+                ObjectKind::Dataset => self.dataset(document, &object),
+                ObjectKind::Datatype => self.types.print(document, &object.read_datatype()?),
                 _ => Ok(()),
             })?;
             document.list("attributes", |document| {
-                sorted::attributes(&object)?.try_for_each(|found| {
-                    document.attempt(|document| {
-                        let (name, attribute) = found?;
-                        self.attribute(document, &name, attribute)
-                            .with_context(|| format!("attribute {}", Quoted(&name)))
-                    })
+                object.attributes().try_for_each(|attribute| {
+                    document.attempt(|document| self.attribute(document, &attribute?))
                 })
             })
         })
     }
 
-    fn links(&mut self, document: &mut Document<'_>, group: &Object<'a>) -> Result<()> {
-        document.list("links", |document| {
-            self.walk.enter(group)?;
-            sorted::links(group)?.try_for_each(|found| {
-                document.attempt(|document| {
-                    let (name, target) = found?;
-                    let headline = joined(json!({ "name": describe::text(&name) }), link(target)?);
-                    let title = format_args!("{}: {}", Escaped(&name), link_text(target)?);
-                    document.record(Some(title), headline, |_| Ok(()))
-                })
-            })
-        })
-    }
-
-    fn attribute(
-        &mut self,
-        document: &mut Document<'_>,
-        name: &[u8],
-        attribute: Attribute<'a>,
-    ) -> Result<()> {
-        let (mut type_buf, mut space_buf) = (Vec::new(), [0; DataspaceRef::MAX_SIZE]);
-        let datatype = attribute.datatype()?;
-        let datatype = datatype.load(room(&mut type_buf, datatype.body())?)?;
-        let space = attribute.dataspace()?.load(&mut space_buf)?;
-        let data = attribute.data()?;
-        let headline = json!({
-            "name": describe::text(name),
-            "shape": describe::shape(space),
-            "datatype": describe::datatype(datatype),
-        });
-        let (is_json, count) = (document.is_json(), data.len() / u64::from(datatype.size().max(1)));
-        let is_list = is_json || !space.dims().is_empty();
-        let shape =
-            if space.dims().is_empty() { String::new() } else { format!("{:?} ", space.dims()) };
-        let title = format_args!("attribute {}: {shape}{datatype}", Escaped(name));
-        document.record(Some(title), headline, |document| {
-            let out = document.key_in_title("values")?;
-            let shown = if is_json { count } else { count.min(MAX_SHOWN as u64) };
-            out.write_all(if is_list {
-                b"["
-            } else if count == 0 {
-                b"null"
-            } else {
-                b""
+    fn dataset(&mut self, document: &mut Document<'_>, object: &Object) -> Result<()> {
+        let item = |document: &mut Document<'_>, title: &str, fields: Value| {
+            document.record(Some(format_args!("{title}")), json!({}), |it| Ok(it.fields(fields)?))
+        };
+        let (dataset, mut extent) =
+            (object.clone().into_dataset(), describe::dataset_extent(object)?);
+        if let Some(derived) = dataset.iter().find(|it| self.follows && !it.is_null()) {
+            extent["shape"] = derived.shape().into();
+        }
+        document.fields(extent)?;
+        match &dataset {
+            Ok(dataset) => self.types.print(document, dataset.datatype())?,
+            Err(_) => self.types.print(document, &object.read_datatype()?)?,
+        }
+        let storage = describe::storage(object)?;
+        let is_virtual = storage["layout"] == "virtual";
+        document.fields(storage)?;
+        if is_virtual {
+            document.list("mappings", |document| {
+                describe::mappings(object, &mut |fields| item(document, "mapping", fields))
             })?;
-            let outcome = self.printer.print_stored(out, &Type::new(datatype), data, shown);
-            if shown < count {
+        } else if describe::has_external_storage(object)? {
+            document.list("external_storage", |document| {
+                describe::external_storage(object, &mut |it| item(document, "external storage", it))
+            })?;
+        }
+        let fill_value = dataset?.fill_value()?;
+        fill_value
+            .map_or(Ok(()), |value| self.printer.print_all(document.key("fill_value")?, &value, 1))
+    }
+
+    fn attribute(&mut self, document: &mut Document<'_>, attribute: &Attribute) -> Result<()> {
+        let (is_json, shape) = (document.is_json(), attribute.shape());
+        let (name, datatype, elements) =
+            (attribute.name(), attribute.datatype(), attribute.elements());
+        let dims = if shape.is_empty() { String::new() } else { format!("{shape:?} ") };
+        let title = format_args!("attribute {name}: {dims}{datatype}");
+        document.record(Some(title), describe::attribute(attribute), |document| {
+            if is_json {
+                self.types.print(document, datatype)?;
+            }
+            let out = document.key_in_title("values")?;
+            let (open, close) = match shape {
+                [] if !is_json => (if attribute.is_null() { "null" } else { "" }, ""),
+                _ => ("[", "]"),
+            };
+            out.write_all(open.as_bytes())?;
+            let most = if is_json { usize::MAX } else { MAX_SHOWN };
+            let outcome = self.printer.print_all(out, &elements, most);
+            let count = elements.byte_count()? / datatype.size() as u64;
+            if count > most as u64 {
                 write!(out, ", ... {count} in all")?;
             }
-            out.write_all(if is_list { b"]" } else { b"" })?;
-            outcome.with_context(|| format!("attribute {}", Quoted(name)))
+            out.write_all(close.as_bytes())?;
+            outcome
         })
     }
 }
 
-fn header(document: &mut Document<'_>, object: &Object<'_>) -> Result<()> {
-    let (version, size) = (object.header_prefix()?.version(), object.header_size());
+fn links(document: &mut Document<'_>, object: &Object) -> Result<()> {
+    let group = object.clone().into_group()?;
+    document.list("links", |document| {
+        group.surviving_links(Order::Name).try_for_each(|link| {
+            document.attempt(|document| {
+                let link = link?;
+                let title = format_args!("{}: {}", link.name(), link.target());
+                document.record(Some(title), describe::link(&link), |_| Ok(()))
+            })
+        })
+    })
+}
+
+fn header(document: &mut Document<'_>, object: &Object) -> Result<()> {
+    let (version, size) = describe::header_size(object)?;
     if document.is_json() {
         document.record_at("header", json!({ "version": version, "size": size }), |document| {
             document.list("messages", |document| {
-                object.messages().try_for_each(|message| {
-                    let (kind, body) = message.map(|message| (message.kind(), message.body()))?;
-                    let entry =
-                        json!({ "type": kind.0, "offset": body.offset(), "size": body.len() });
-                    document.record(None, entry, |_| Ok(()))
-                })
+                describe::message_places(object)
+                    .try_for_each(|place| document.record(None, place?, |_| Ok(())))
             })
         })?;
     } else {
         write!(document.key("header")?, "version {version}, {size} bytes")?;
     }
-    if let Some(message) = object.message(MessageKind::COMMENT)?
-        && let body @ MessageBodyRef::Comment(_) =
-            message.load(room(&mut Vec::new(), message.body())?)?
-    {
-        document.fields(describe::message(body))?;
-    }
-    Ok(())
-}
-
-fn datatype(object: &Object<'_>) -> Result<Value> {
-    let (datatype, mut buf) = (object.datatype()?, Vec::new());
-    Ok(json!({ "datatype": describe::datatype(datatype.load(room(&mut buf, datatype.body())?)?) }))
-}
-
-fn link(target: LinkTarget<'_>) -> Result<Value> {
-    let describe = describe::link_target;
-    Ok(match target {
-        LinkTarget::Hard(address) => describe(LinkTargetRef::Hard(address)),
-        LinkTarget::Soft(path) => describe(LinkTargetRef::Soft(&path.to_vec()?)),
-        LinkTarget::External { file, path } => {
-            describe(LinkTargetRef::External { file: &file.to_vec()?, path: &path.to_vec()? })
-        }
-        LinkTarget::User { class, data } => {
-            describe(LinkTargetRef::User { class, data: &data.to_vec()? })
-        }
-        _ => Value::Null,
-    })
+    Ok(document.fields(describe::comment(object)?)?)
 }

@@ -1,192 +1,211 @@
 //! Opens the file and finds the object that the user named.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use h5wire::Reason;
-use h5wire_reader::{FileSource, ObjectKind, Source};
+use anyhow::{Context, Result, anyhow, bail};
+use h5wire_file::internal::Location;
+use h5wire_file::{File, FolderResolver, Options, Sparse, Walk};
+use h5wire_reader::internal::Prefetch;
+use h5wire_reader::{FileSource, Source};
 
-use crate::status::{self, Status};
-use crate::text::{Escaped, Quoted, file_name};
+use crate::console::{Console, Gaps};
+use crate::status::Status;
+use crate::text::{counted, file_name};
 use crate::typed;
-
-pub type File<'a> = h5wire_reader::File<'a, FileSource>;
-pub type Object<'a> = h5wire_reader::Object<'a, FileSource>;
-pub type Span<'a> = h5wire_reader::Span<'a, FileSource>;
-pub type LinkTarget<'a> = h5wire_reader::LinkTarget<'a, FileSource>;
-pub type Attribute<'a> = h5wire_reader::Attribute<'a, FileSource>;
-pub type Dataset<'a> = h5wire_reader::Dataset<'a, FileSource>;
-pub type ReadError = h5wire_reader::Error<io::Error>;
+use crate::url::{self, Remote};
 
 #[derive(clap::Args)]
 pub struct Start {
-    /// The HDF5 file
+    /// The HDF5 file or its URL. For a file, a path inside it can follow, as in file.h5/group/name
     file: PathBuf,
-    /// A path or an @ADDRESS
-    #[arg(default_value = "/")]
-    object: OsString,
+    /// A path or an @ADDRESS [default: the root]
+    object: Option<OsString>,
+    /// Open a file that is cut short or not closed, and read what is lost as the fill value
+    #[arg(long)]
+    salvage: bool,
+    /// The most threads that decode data [default: one for each core]
+    #[arg(long, value_name = "N", hide_short_help = true)]
+    threads: Option<std::num::NonZero<usize>>,
+    #[command(flatten)]
+    pub follow: Follow,
+    #[command(flatten)]
+    url: url::Args,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Follow {
+    /// Open the files that links, external storage and virtual datasets name, if they lie in or
+    /// under the file's folder
+    #[arg(long)]
+    follow: bool,
+    /// As --follow, and also in or under this folder
+    #[arg(long, value_name = "DIR")]
+    follow_in: Vec<PathBuf>,
+}
+
+impl Follow {
+    pub fn is_on(&self) -> bool {
+        self.follow || !self.follow_in.is_empty()
+    }
+
+    /// A file behind a URL has no folder of its own.
+    pub fn resolver(&self, file: &Path) -> Result<Option<FolderResolver>> {
+        if !self.is_on() {
+            return Ok(None);
+        }
+        if let Some(folder) = self.follow_in.iter().find(|folder| !folder.is_dir()) {
+            bail!("--follow-in {}: there is no such folder", file_name(folder));
+        }
+        let real = file.canonicalize().ok();
+        let folders =
+            real.iter().flat_map(|real| real.parent()).chain(self.follow_in.iter().map(|it| &**it));
+        Ok(Some(FolderResolver::new(folders).context("the folder to follow in")?))
+    }
 }
 
 impl Start {
-    pub fn source(&self) -> Result<FileSource> {
-        source(&self.file)
+    /// The file's own path, and what was typed behind it.
+    fn split(&self) -> (&Path, &Path) {
+        let file = self.file.ancestors().find(|path| path.exists()).filter(|path| !path.is_dir());
+        let file = file.unwrap_or(&self.file);
+        (file, self.file.strip_prefix(file).unwrap_or(Path::new("")))
     }
 
-    pub fn find<'a>(&self, source: &'a FileSource) -> Result<(File<'a>, Found)> {
-        let file = open(source, &self.file)?;
-        Ok((file, Found::find(&file, &self.object)?))
-    }
-}
-
-pub fn source(path: &Path) -> Result<FileSource> {
-    let explain = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotSeekable => anyhow!("HDF5 cannot be read from a pipe; save it to a file"),
-        _ => error.into(),
-    };
-    FileSource::open(path).map_err(explain).with_context(|| file_name(path))
-}
-
-pub fn open<'a>(source: &'a FileSource, path: &Path) -> Result<File<'a>> {
-    File::open(source).map_err(|error| explain_open(error.into(), source.size(), path))
-}
-
-/// Says plainly why a file of `size` bytes did not open.
-pub fn explain_open(error: anyhow::Error, size: u64, path: &Path) -> anyhow::Error {
-    let error = match status::fault(&error) {
-        _ if size == 0 => Status::Corrupt.because("the file is empty"),
-        Some(fault) if fault.reason() == Reason::NotHdf5 => {
-            Status::Corrupt.because(format!("not an HDF5 file: {fault:#}"))
-        }
-        _ => error,
-    };
-    error.context(file_name(path))
-}
-
-/// An object that was found and not yet opened, since its header may be damaged.
-pub struct Found {
-    pub address: u64,
-    /// The name as typed, made regular. The root's is empty.
-    pub path: Vec<u8>,
-}
-
-impl Found {
-    /// Finds a path, an `@ADDRESS`, or a path that starts at one.
-    pub fn find(file: &File<'_>, typed: &OsStr) -> Result<Self> {
-        let typed = typed.as_encoded_bytes();
-        // A name can end in a space, so the text is first taken as it is.
-        Self::exactly(file, typed).or_else(|error| match typed.trim_ascii() {
-            trimmed if trimmed != typed => Self::exactly(file, trimmed),
-            _ => Err(error),
-        })
+    pub fn path(&self) -> &Path {
+        self.split().0
     }
 
-    fn exactly(file: &File<'_>, typed: &[u8]) -> Result<Self> {
-        let mut names = typed.split(|&byte| byte == b'/').peekable();
-        let mut found = Self { address: file.superblock()?.root_address(), path: Vec::new() };
-        if let Some(digits) = names.next_if(|name| name.starts_with(b"@")) {
-            let address =
-                typed::unsigned(&String::from_utf8_lossy(&digits[1..])).map_err(|cause| {
-                    anyhow!("{cause}; a name that starts with @ needs a / before it")
-                })?;
-            let end = file.data_size();
-            ensure!(address < end, "no object at @{address}: the file's addresses end at {end}");
-            found = Self { address, path: format!("@{address}").into() };
-            found.expect_header(file)?;
-        }
-        for name in names.filter(|name| !matches!(*name, b"" | b".")) {
-            found.address = found.follow(file, name)?;
-            found.path.push(b'/');
-            found.path.extend(name);
-        }
-        Ok(found)
+    pub fn find(&self, console: &Console) -> Result<Location> {
+        self.find_for(console, |_| None)
     }
 
-    /// A mistyped address is the user's fault, and says nothing against the file.
-    fn expect_header(&self, file: &File<'_>) -> Result<()> {
-        let Some(fault) = file.object_at(self.address).err().and_then(|error| error.format())
-        else {
-            return Ok(());
-        };
-        let is_at_start = Some(fault.offset()) == file.context().offset_of(self.address);
-        let is_no_header = matches!(fault.reason(), Reason::Version | Reason::Signature);
-        ensure!(!(is_at_start && is_no_header), "no object header starts at {}", self.name());
-        Ok(())
-    }
-
-    fn follow(&self, file: &File<'_>, name: &[u8]) -> Result<u64> {
-        let group = self.open(file)?;
-        let path = || format!("{}/{}", Escaped(&self.path), Escaped(name));
-        if group.kind() != ObjectKind::Group {
-            bail!("no object {}: {} is a {}", path(), self.name(), kind_name(&group));
-        }
-        let link = match group.link(name).map_err(anyhow::Error::new) {
-            Err(error) if status::reason(&error) == Some(Reason::NoSuchLink) => {
-                let (path, hint) = (path(), similar_name(&group, name).unwrap_or_default());
-                bail!("no object {path}: {} has no link {}{hint}", self.name(), Quoted(name));
+    /// `rehearse` reads what the command will, so that a URL's ranges are fetched together.
+    pub fn find_for(
+        &self,
+        console: &Console,
+        rehearse: impl Fn(Location) -> Option<()>,
+    ) -> Result<Location> {
+        let path = self.path();
+        let options = self.options(path, &console.gaps)?;
+        let file = match url::in_path(path) {
+            None => options.open(path)?,
+            Some(address) => {
+                let job = |sparse: &Sparse| {
+                    rehearse(self.find_in(&File::from_source(sparse.clone()).ok()?).ok()?)
+                };
+                let remote = Remote::open(address, &self.url).with_context(|| file_name(path))?;
+                remote.in_passes(job).with_context(|| file_name(path))?;
+                options.open_source(remote).with_context(|| file_name(path))?
             }
-            link => link.with_context(|| self.name())?,
         };
-        match link.target() {
-            LinkTarget::Hard(address) => Ok(address),
-            other => {
-                let link = link_text(other)?;
-                let object = group.get(name).with_context(|| format!("{} ({link})", path()))?;
-                Ok(object.address())
-            }
+        if let missing @ 1.. = file.missing_bytes() {
+            let missing = counted(missing, "byte");
+            console.gaps.warn(format_args!("{} is cut short by {missing}", file_name(path)));
+        }
+        self.find_in(&file)
+    }
+
+    fn find_in(&self, file: &File) -> Result<Location> {
+        let (_, inside) = self.split();
+        let inside = inside.iter().map(|name| name.as_encoded_bytes()).collect::<Vec<_>>();
+        let start = find(Location::root(file), &inside.join(&b'/'))?;
+        find(start, self.object.as_deref().unwrap_or_default().as_encoded_bytes())
+    }
+
+    /// Every link below `start`.
+    pub fn walk(&self, start: &Location) -> Walk {
+        if self.follow.is_on() { start.walk().follow_external() } else { start.walk() }
+    }
+
+    fn options(&self, path: &Path, gaps: &Arc<Gaps>) -> Result<Options> {
+        let (absent, lost) = (gaps.clone(), gaps.clone());
+        let mut options = Options::new().on_absent_source(move |it| absent.warn(it));
+        options = options.threads(self.threads.map_or(0, usize::from));
+        if let Some(resolver) = self.follow.resolver(path)? {
+            options = options.resolver(resolver);
+        }
+        Ok(if self.salvage { options.salvage(move |it| lost.lose(it)) } else { options })
+    }
+}
+
+/// Opens the objects below `start`, and lists their attributes. See [`Start::find_for`].
+pub fn rehearse_walk(start: Location, max_depth: usize) -> Option<()> {
+    let below = start.clone().walk().max_depth(max_depth).flatten().map(|entry| entry.object());
+    for object in below.chain([start.open()]).flatten() {
+        object.attributes().for_each(drop);
+    }
+    Some(())
+}
+
+pub enum Input {
+    File(FileSource),
+    Url(Box<Remote>),
+}
+
+impl Source for Input {
+    type Error = io::Error;
+
+    fn size(&self) -> u64 {
+        match self {
+            Self::File(file) => file.size(),
+            Self::Url(remote) => remote.size(),
         }
     }
 
-    pub fn open<'a>(&self, file: &File<'a>) -> Result<Object<'a>> {
-        file.object_at(self.address).with_context(|| self.name())
-    }
-
-    pub fn name(&self) -> String {
-        path_text(&self.path)
-    }
-}
-
-fn similar_name(group: &Object<'_>, wanted: &[u8]) -> Option<String> {
-    let names = group.links().ok()?.flatten().map(|link| link.name());
-    let mut names = names.filter(|name| name.len() == wanted.len() as u64).flat_map(Span::to_vec);
-    let similar = names.find(|name| name.eq_ignore_ascii_case(wanted))?;
-    Some(format!(", but it has {}", Quoted(&similar)))
-}
-
-pub fn path_text(path: &[u8]) -> String {
-    if path.is_empty() { "/".into() } else { Escaped(path).to_string() }
-}
-
-pub fn kind_name(object: &Object<'_>) -> &'static str {
-    match object.kind() {
-        ObjectKind::Group => "group",
-        ObjectKind::Dataset => "dataset",
-        ObjectKind::Datatype => "datatype",
-        _ => "other",
-    }
-}
-
-/// Where a link leads, for people.
-pub fn link_text(target: LinkTarget<'_>) -> Result<String> {
-    Ok(match target {
-        LinkTarget::Hard(address) => format!("hard link to @{address}"),
-        LinkTarget::Soft(path) => format!("soft link to {}", Escaped(&path.to_vec()?)),
-        LinkTarget::External { file, path } => {
-            let (file, path) = (file.to_vec()?, path.to_vec()?);
-            format!("external link to {} in {}", Escaped(&path), Quoted(&file))
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> io::Result<()> {
+        match self {
+            Self::File(file) => file.read_at(offset, buf),
+            Self::Url(remote) => remote.read_at(offset, buf),
         }
-        LinkTarget::User { class, .. } => format!("user-defined link of class {class}"),
-        _ => "link".into(),
+    }
+
+    fn lend(&self, offset: u64, len: usize) -> Option<&[u8]> {
+        if let Self::File(file) = self { file.lend(offset, len) } else { None }
+    }
+
+    fn prefetch(&self) -> Option<&dyn Prefetch> {
+        if let Self::Url(remote) = self { remote.prefetch() } else { None }
+    }
+}
+
+pub fn source(path: &Path, url: &url::Args) -> Result<Input> {
+    if let Some(address) = url::in_path(path) {
+        let remote = Remote::open(address, url).with_context(|| file_name(path))?;
+        return Ok(Input::Url(remote.into()));
+    }
+    FileSource::open(path).map(Input::File).with_context(|| file_name(path))
+}
+
+/// All bytes of a file.
+pub fn whole(path: &Path, url: &url::Args) -> Result<Vec<u8>> {
+    bytes_of(&source(path, url)?, path)
+}
+
+pub fn bytes_of(source: &Input, path: &Path) -> Result<Vec<u8>> {
+    let mut image = zeros(source.size())?;
+    source.read_at(0, &mut image).with_context(|| file_name(path))?;
+    Ok(image)
+}
+
+/// Finds a path, an `@ADDRESS`, or a path that starts at one.
+fn find(start: Location, typed: &[u8]) -> Result<Location> {
+    // A name can end in a space, so the text is first taken as it is.
+    exactly(start.clone(), typed).or_else(|error| match typed.trim_ascii() {
+        trimmed if trimmed != typed => exactly(start, trimmed),
+        _ => Err(error),
     })
 }
 
-/// Room in `buf` for a view of `span`.
-pub fn room<'b>(buf: &'b mut Vec<u8>, span: Span<'_>) -> Result<&'b mut [u8]> {
-    if (buf.len() as u64) < span.len() {
-        *buf = zeros(span.len())?;
-    }
-    Ok(buf)
+fn exactly(start: Location, typed: &[u8]) -> Result<Location> {
+    let Some(rest) = typed.strip_prefix(b"@") else { return Ok(start.follow(typed)?) };
+    let (digits, path) = rest.split_at(rest.iter().take_while(|&&byte| byte != b'/').count());
+    let address = typed::unsigned(&String::from_utf8_lossy(digits))
+        .map_err(|cause| anyhow!("{cause}; a name that starts with @ needs a / before it"))?;
+    Ok(Location::at(&start.file, address)?.follow(&[b".", path].concat())?)
 }
 
 /// A buffer whose size the file chose. Its pages take memory only once they are written.

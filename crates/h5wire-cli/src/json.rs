@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::ser::Formatter;
 use serde_json::{Serializer, Value, json};
 
-use crate::status;
+use crate::text::is_control;
 
-/// Also escapes the control characters above U+007E, which JSON allows and terminals act on.
+/// Also escapes what JSON allows and terminals act on.
 struct TerminalSafe;
 
 impl Formatter for TerminalSafe {
@@ -18,7 +18,7 @@ impl Formatter for TerminalSafe {
         fragment: &str,
     ) -> io::Result<()> {
         let mut done = 0;
-        for (at, control) in fragment.char_indices().filter(|(_, c)| c.is_control()) {
+        for (at, control) in fragment.char_indices().filter(|&(_, c)| is_control(c)) {
             write!(out, "{}\\u{:04x}", &fragment[done..at], u32::from(control))?;
             done = at + control.len_utf8();
         }
@@ -37,10 +37,10 @@ pub fn line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
 
 /// An error, with its code and offset if the file is at fault.
 pub fn error(error: &anyhow::Error) -> Value {
-    let fault = status::fault(error);
+    let fault = error.downcast_ref().and_then(h5wire_file::Error::fault);
     json!({
         "code": fault.map(|fault| fault.reason().code()),
-        "offset": fault.map(h5wire::Error::offset),
+        "offset": fault.map(|fault| fault.offset()),
         "message": format!("{error:#}"),
     })
 }

@@ -1,17 +1,17 @@
 //! Files that the program writes: whole or not at all, and never over another unasked.
 
-use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use atomic_write_file::AtomicWriteFile;
 
 use crate::text::file_name;
 
-/// A file under a temporary name, which is removed unless it is [finished](Self::finish).
+/// A file that gets its name once it is [finished](Self::finish). On Linux it has none before, so
+/// not even a signal leaves a part of it behind. It keeps the mode of a file that it replaces.
 pub struct Output {
-    file: BufWriter<NamedTempFile>,
+    file: BufWriter<AtomicWriteFile>,
     path: PathBuf,
     force: bool,
 }
@@ -19,19 +19,12 @@ pub struct Output {
 impl Output {
     pub fn create(path: &Path, force: bool, input: Option<&Path>) -> Result<Self> {
         let path = destination(path, force, input)?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".h5wire-");
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let folder = path.parent().unwrap_or(&path);
-        let file = builder
-            .tempfile_in(folder)
-            .map_err(|error| io::Error::from(error.kind()))
+        let file = AtomicWriteFile::open(&path)
             .with_context(|| format!("cannot create {}", file_name(&path)))?;
         Ok(Self { file: BufWriter::new(file), path, force })
     }
 
-    pub fn writer(&mut self) -> &mut impl Write {
+    pub fn writer(&mut self) -> &mut (impl Write + Seek) {
         &mut self.file
     }
 
@@ -41,12 +34,13 @@ impl Output {
 
     pub fn finish_with(self, last_bytes: &[u8]) -> Result<()> {
         let Self { mut file, path, force } = self;
-        let persist = || -> io::Result<fs::File> {
+        // Another file may have taken the name meanwhile.
+        destination(&path, force, None)?;
+        let commit = || -> io::Result<()> {
             file.write_all(last_bytes)?;
-            let file = file.into_inner()?;
-            Ok(if force { file.persist(&path) } else { file.persist_noclobber(&path) }?)
+            file.into_inner()?.commit()
         };
-        persist().map(drop).with_context(|| format!("cannot write {}", file_name(&path)))
+        commit().with_context(|| format!("cannot write {}", file_name(&path)))
     }
 }
 

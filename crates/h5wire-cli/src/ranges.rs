@@ -3,15 +3,12 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use h5wire::Reason;
-use h5wire_reader::Storage;
+use h5wire_file::StoredRange;
+use h5wire_file::internal::Location;
 use serde::Serialize;
 
 use crate::console::{Console, Out};
-use crate::input::Span;
-use crate::json;
-use crate::status::Status;
-use crate::subset::{self, Subset};
+use crate::{json, subset};
 
 /// List the ranges of the file that hold a dataset's elements
 ///
@@ -37,81 +34,38 @@ struct Range<'a> {
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let unsupported = |reason: Reason| Err(Status::Unsupported.because(reason.to_string()));
-        self.subset.with(|subset| {
-            let data = match subset.dataset.storage() {
-                Storage::Compact(data) => Some(data),
-                Storage::Contiguous(data) => data,
-                Storage::Chunked => None,
-                Storage::External => return unsupported(Reason::ExternalData),
-                _ => return unsupported(Reason::VirtualData),
-            };
-            if !self.json {
-                writeln!(
-                    console.out,
-                    "{:>14} {:>12} {:>11}  start",
-                    "offset", "size", "filter mask"
-                )?;
-            }
-            match (data, subset.dataset.chunk_shape()) {
-                (Some(data), _) => self.runs(&mut console.out, subset, data),
-                (_, Some(chunk_shape)) => self.chunks(console, subset, chunk_shape),
-                _ => Ok(()),
-            }
-        })
-    }
-
-    fn chunks(&self, console: &mut Console, subset: &Subset<'_>, shape: &[u64]) -> Result<()> {
-        let mut chunks = subset.dataset.chunks()?;
-        while let Some(chunk) = chunks.next() {
-            let chunk = match chunk {
-                Ok(chunk) => chunk,
-                Err(error) => {
-                    console.report(&anyhow::Error::new(error).context(subset.name.clone()));
-                    continue;
+        let rehearse = |start: Location| {
+            let dataset = start.open().ok()?.into_dataset().ok()?;
+            // Only an index has anything to fetch.
+            dataset.chunk_shape()?;
+            self.subset.slice(&dataset).ok()?.for_each_range(|_| Ok::<(), ()>(())).ok()
+        };
+        let dataset = self.subset.start.find_for(console, rehearse)?.open()?.into_dataset()?;
+        let slice = self.subset.select.as_ref().map(|slices| dataset.slice(slices)).transpose()?;
+        let mut needs_title = !self.json;
+        let each = |range: h5wire_file::Result<StoredRange<'_>>| {
+            match range {
+                Ok(range) => {
+                    self.print(&mut console.out, range, std::mem::take(&mut needs_title))?
                 }
-            };
-            let mut dims = subset.sides.iter().zip(chunks.start().iter().zip(shape));
-            // An index can hold chunks outside the extent, which no selection touches.
-            if !self.subset.has_selection()
-                || dims.all(|(side, (&first, &len))| side.touches(first, len))
-            {
-                let range = Range {
-                    start: chunks.start(),
-                    offset: chunk.span().offset(),
-                    size: chunk.span().len(),
-                    filter_mask: chunk.filter_mask(),
-                    skipped_filters: chunk.skipped_filters(),
-                };
-                self.print(&mut console.out, &range)?;
+                Err(error) => console.pass_over(error)?,
             }
+            Ok(())
+        };
+        match slice {
+            Some(slice) => slice.for_each_range(each),
+            None => dataset.for_each_range(each),
         }
-        Ok(())
     }
 
-    fn runs(&self, out: &mut Out, subset: &Subset<'_>, data: Span<'_>) -> Result<()> {
-        let (shape, element) =
-            (subset.dataset.shape(), u64::from(subset.dataset.datatype().size()));
-        let mut start = vec![0; shape.len()];
-        for run in subset.selection()?.runs(shape)? {
-            start.iter_mut().zip(shape).rfold(run.start, |index, (coordinate, size)| {
-                *coordinate = index % size;
-                index / size
-            });
-            let (offset, size) = (data.offset() + run.start * element, run.len * element);
-            self.print(
-                out,
-                &Range { start: &start, offset, size, filter_mask: 0, skipped_filters: 0 },
-            )?;
-        }
-        Ok(())
-    }
-
-    fn print(&self, out: &mut Out, range: &Range<'_>) -> io::Result<()> {
+    fn print(&self, out: &mut Out, range: StoredRange<'_>, needs_title: bool) -> io::Result<()> {
+        let StoredRange { start, offset, size, filter_mask, skipped_filters, .. } = range;
         if self.json {
-            return json::line(out, range);
+            return json::line(out, &Range { start, offset, size, filter_mask, skipped_filters });
         }
-        let Range { start, offset, size, filter_mask, .. } = range;
+        if needs_title {
+            writeln!(out, "{:>14} {:>12} {:>11}  start", "offset", "size", "filter mask")?;
+        }
         writeln!(out, "{offset:>14} {size:>12} {filter_mask:>#11x}  {start:?}")
     }
 }

@@ -4,9 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use h5wire::{Reason, Superblock};
+use h5wire::Reason;
 use h5wire_check::Options;
-use h5wire_reader::Source;
 
 use crate::console::Console;
 use crate::input;
@@ -23,23 +22,23 @@ pub struct Args {
     /// Replace COPY if it exists
     #[arg(short, long)]
     force: bool,
-    /// The HDF5 file, which is left as it is
+    /// The HDF5 file or its URL, which is left as it is
     file: PathBuf,
     /// The file to write
     copy: PathBuf,
+    #[command(flatten)]
+    url: crate::url::Args,
 }
 
 impl Args {
     pub fn run(self, console: &mut Console) -> Result<()> {
-        let source = input::source(&self.file)?;
-        let size = source.size();
+        let source = input::source(&self.file, &self.url)?;
         let output = Output::create(&self.copy, self.force, Some(&self.file))?;
-        let mut image = input::zeros(size)?;
-        source.read_at(0, &mut image).with_context(|| file_name(&self.file))?;
-        if let Err(fault) = Superblock::find(&image, Default::default())
-            && fault.reason() == Reason::NotHdf5
+        let mut image = input::bytes_of(&source, &self.file)?;
+        if let Err(error) = h5wire_file::File::from_source(source)
+            && error.fault().is_some_and(|fault| fault.reason() == Reason::NotHdf5)
         {
-            return Err(input::explain_open(fault.into(), size, &self.file));
+            return Err(error).context(file_name(&self.file));
         }
         let repaired = h5wire_fuzzkit::repair(&mut image) as u64;
         output.finish_with(&image)?;

@@ -1,12 +1,9 @@
 //! Exit codes, and which one an error earns.
 
 use std::fmt;
-use std::process::ExitCode;
 
-use h5wire::{ErrorKind, Reason};
 use h5wire_check::Verdict;
-
-use crate::input::ReadError;
+use h5wire_file::ErrorKind;
 
 /// How a run ended. Where several apply, the one listed last wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,23 +35,13 @@ impl Status {
         if let Some(Failure(status, _)) = error.downcast_ref() {
             return *status;
         }
-        let Some(fault) = fault(error) else { return Self::Usage };
-        match fault.kind() {
-            ErrorKind::NotFound | ErrorKind::InvalidRequest => Self::Usage,
-            ErrorKind::LimitExceeded | ErrorKind::BufferTooSmall => Self::Refused,
-            ErrorKind::Unsupported => Self::Unsupported,
-            _ => Self::Corrupt,
+        match error.downcast_ref().map(h5wire_file::Error::kind) {
+            Some(ErrorKind::Corrupt) => Self::Corrupt,
+            Some(ErrorKind::LimitExceeded | ErrorKind::Refused) => Self::Refused,
+            Some(ErrorKind::Unsupported | ErrorKind::NeedsResolver) => Self::Unsupported,
+            _ => Self::Usage,
         }
     }
-}
-
-/// What a library found wrong, if `error` is of that kind.
-pub fn fault(error: &anyhow::Error) -> Option<h5wire::Error> {
-    error.downcast_ref().copied().or_else(|| error.downcast_ref::<ReadError>()?.format())
-}
-
-pub fn reason(error: &anyhow::Error) -> Option<Reason> {
-    fault(error).map(h5wire::Error::reason)
 }
 
 impl From<Verdict> for Status {
@@ -68,14 +55,14 @@ impl From<Verdict> for Status {
     }
 }
 
-impl From<Status> for ExitCode {
+impl From<Status> for u8 {
     fn from(status: Status) -> Self {
-        Self::from(match status {
+        match status {
             Status::Success => 0,
             Status::Corrupt => 1,
             Status::Usage => 2,
             Status::Refused => 3,
             Status::Unsupported => 4,
-        })
+        }
     }
 }

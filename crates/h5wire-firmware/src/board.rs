@@ -6,8 +6,18 @@ unsafe extern "C" {
     static _stack_start: u32;
     static _stack_end: u32;
     static _flash_size: u8;
-    static _psram_size: u8;
-    static mut _psram_start: u8;
+    static _statics_size: u8;
+    static mut _buffers_start: u8;
+    static _buffers_end: u8;
+}
+
+/// The vector table must have one interrupt, though the program takes none.
+#[unsafe(link_section = ".vector_table.interrupts")]
+#[unsafe(no_mangle)]
+static __INTERRUPTS: [usize; 1] = [0];
+
+pub fn statics_size() -> u64 {
+    (&raw const _statics_size).addr() as u64
 }
 
 pub fn flash_size() -> u64 {
@@ -24,13 +34,14 @@ pub fn deepest_stack() -> u64 {
     (top.addr() - word.addr()) as u64
 }
 
-/// The external RAM, zeroed.
+/// The RAM for scratch and the window, zeroed.
 ///
 /// # Safety
 ///
 /// Call it once.
-pub unsafe fn external_ram() -> &'static mut [u8] {
-    let (start, len) = (&raw mut _psram_start, (&raw const _psram_size).addr());
+pub unsafe fn buffers() -> &'static mut [u8] {
+    let start = &raw mut _buffers_start;
+    let len = (&raw const _buffers_end).addr() - start.addr();
     // SAFETY: the linker puts nothing else in this region.
     unsafe {
         start.write_bytes(0, len);

@@ -3,7 +3,7 @@
 use core::cell::Cell;
 
 use cortex_m_semihosting::{debug, nr, syscall};
-use h5wire_reader::Source;
+use h5wire_reader::{Axis, Source};
 
 use crate::protocol::{self, Message};
 
@@ -37,12 +37,30 @@ impl Host {
     }
 
     pub fn job(self, buf: &mut [u8]) -> Result<Job<'_>, Disconnected> {
-        let mut message = Message::default();
-        self.receive(message.as_flattened_mut())?;
-        let [file_size, address, path_len, _] = message.map(u64::from_le_bytes);
+        let [file_size, address, path_len, _] = self.message()?;
         let path = buf.get_mut(..path_len as usize).ok_or(Disconnected)?;
         self.receive(path)?;
         Ok(Job { file_size, address: (address != protocol::NONE).then_some(address), path })
+    }
+
+    /// Tells the host a dataset's shape, and gets the axis to read of each dimension.
+    pub fn axes<'a>(self, shape: &[u64], buf: &'a mut [Axis]) -> Result<&'a [Axis], Disconnected> {
+        for &size in shape {
+            self.send([protocol::DIMENSION, size, 0, 0])?;
+        }
+        self.send([protocol::SELECT, 0, 0, 0])?;
+        let axes = buf.get_mut(..shape.len()).ok_or(Disconnected)?;
+        for axis in &mut *axes {
+            let [start, stride, count, block] = self.message()?;
+            *axis = Axis::new(start, stride, count, block);
+        }
+        Ok(axes)
+    }
+
+    fn message(self) -> Result<[u64; 4], Disconnected> {
+        let mut message = Message::default();
+        self.receive(message.as_flattened_mut())?;
+        Ok(message.map(u64::from_le_bytes))
     }
 
     pub fn send(self, numbers: [u64; 4]) -> Result<(), Disconnected> {

@@ -9,22 +9,40 @@ mod host;
 mod protocol;
 
 use cortex_m_rt::{ExceptionFrame, entry, exception};
-use h5wire_reader::h5wire::selection::SelectionRef;
-use h5wire_reader::{Dataset, Decoder, Error, File, PageCache, Result};
+use crc::{Crc, NoTable};
+use h5wire_reader::h5wire::limits::MAX_RANK;
+use h5wire_reader::profile::Trimmed;
+use h5wire_reader::{Axis, Dataset, Decoder, Error, File, PageCache, Result, SelectionRef};
 use host::{Card, Host, Job};
 
-type Device = PageCache<Card, 512, 8>;
+cfg_select! {
+    feature = "smallest" => { use h5wire_reader::profile::Smallest as Build; }
+    feature = "small" => { use h5wire_reader::profile::Small as Build; }
+    _ => {
+        struct Build;
 
-/// The window when a data chunk leaves less than this of the external RAM.
-const SPARE_WINDOW: usize = 3 << 20;
+        impl h5wire_reader::profile::Profile for Build {
+            const LEFT_OUT: &[h5wire_reader::Feature] = &[];
+        }
+    }
+}
+
+const IS_SMALL: bool = cfg!(any(feature = "small", feature = "smallest"));
+
+type Device = Trimmed<PageCache<Card, 512, { if IS_SMALL { 2 } else { 8 } }>, Build>;
+
+/// A data chunk that would leave the window less than this is streamed.
+const LEAST_WINDOW: usize = 3 << 20;
+
+static CRC32: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&crc::CRC_32_ISO_HDLC);
 
 #[entry]
 fn main() -> ! {
-    static mut DEVICE: Device = PageCache::new(Card::new());
-    static mut WINDOW: [u8; SPARE_WINDOW] = [0; SPARE_WINDOW];
+    static mut DEVICE: Device = Trimmed::new(PageCache::new(Card::new()));
+    static mut AXES: [Axis; MAX_RANK] = [Axis::new(0, 0, 0, 0); MAX_RANK];
 
     let Some(host) = Host::connect() else { host::exit(false) };
-    let report = match digest(host, DEVICE, WINDOW) {
+    let report = match digest(host, DEVICE, AXES) {
         Ok(crc32) => [protocol::DONE, crc32.into(), board::flash_size(), board::deepest_stack()],
         Err(Error::Format(error)) => {
             let detail = error.needed().or(error.found()).unwrap_or(protocol::NONE);
@@ -35,21 +53,23 @@ fn main() -> ! {
     host::exit(host.send(report).is_ok())
 }
 
-fn digest(host: Host, device: &Device, spare_window: &mut [u8]) -> Result<u32, Device> {
+fn digest(host: Host, device: &Device, axes: &mut [Axis]) -> Result<u32, Device> {
     // SAFETY: this function runs once.
-    let memory = unsafe { board::external_ram() };
+    let memory = unsafe { board::buffers() };
     let job = host.job(memory).map_err(Error::Device)?;
-    device.device().insert(host, job.file_size);
+    device.source().device().insert(host, job.file_size);
 
     let dataset = find(device, &job);
     // A `?` on the value itself would put a second copy on the stack.
     let dataset = dataset.as_ref().map_err(|&error| error)?;
+    let axes = host.axes(dataset.shape(), axes).map_err(Error::Device)?;
+    let selection = if axes.is_empty() { SelectionRef::ALL } else { SelectionRef::regular(axes)? };
 
     // With too little memory, the read says how much it needs.
-    let scratch_size = dataset.scratch_size()?.min(memory.len());
-    let (scratch, rest) = memory.split_at_mut(scratch_size);
-    let window = if rest.len() > spare_window.len() { rest } else { spare_window };
-    let decoder = Decoder::new(scratch);
+    let (scratch, window) =
+        memory.split_at_mut(scratch_size(dataset, memory.len())?.min(memory.len()));
+    let scratch_size = scratch.len() as u64;
+    let decoder = Decoder::new(scratch).with_streaming();
     #[cfg(feature = "inflate")]
     let decoder = {
         use h5wire_reader::Inflater;
@@ -58,7 +78,41 @@ fn digest(host: Host, device: &Device, spare_window: &mut [u8]) -> Result<u32, D
         // SAFETY: this function runs once, and nothing else names the static.
         decoder.with_inflater(unsafe { &mut *inflater })
     };
-    dataset.crc32(SelectionRef::ALL, &mut { decoder }, window)
+    let mut decoder = decoder;
+    let (crc32, window_size) = read(dataset, selection, &mut decoder, window)?;
+    let used = [protocol::MEMORY, board::statics_size(), scratch_size, window_size as u64];
+    host.send(used).map_err(Error::Device)?;
+    Ok(crc32)
+}
+
+/// Gives the CRC-32 of the selection, and how much of the window was used. `Dataset::crc32` would
+/// be faster, by a table that takes 1 KiB of flash.
+#[inline(never)]
+fn read(
+    dataset: &Dataset<'_, Device>,
+    selection: SelectionRef<'_>,
+    decoder: &mut Decoder<'_>,
+    window: &mut [u8],
+) -> Result<(u32, usize), Device> {
+    let mut reader = dataset.reader(selection, decoder);
+    let reader = reader.as_mut().map_err(|&mut error| error)?;
+    let (mut digest, mut used) = (CRC32.digest(), 0);
+    while let len @ 1.. = reader.read(window)? {
+        digest.update(window.get(..len).unwrap_or_default());
+        used = len.max(used);
+    }
+    Ok((digest.finalize(), used))
+}
+
+/// Scratch for a whole data chunk where there is `room`, since that is faster, and else for a stream.
+fn scratch_size(dataset: &Dataset<'_, Device>, room: usize) -> Result<usize, Device> {
+    if !IS_SMALL
+        && let Ok(whole) = dataset.scratch_size()
+        && whole <= room.saturating_sub(LEAST_WINDOW)
+    {
+        return Ok(whole);
+    }
+    dataset.streaming_scratch_size()
 }
 
 /// Kept apart, so that its stack is free again for the read.

@@ -15,3 +15,9 @@ pub const READ: u64 = 1;
 pub const DONE: u64 = 2;
 /// `[FAILED, index of the reason, offset, size needed or value found]`
 pub const FAILED: u64 = 3;
+/// `[DIMENSION, size, 0, 0]`, for each dimension of the dataset.
+pub const DIMENSION: u64 = 4;
+/// `[SELECT, 0, 0, 0]`, which the host answers with `[start, stride, count, block]` for each.
+pub const SELECT: u64 = 5;
+/// `[MEMORY, bytes of statics, of scratch, of the window]`
+pub const MEMORY: u64 = 6;

@@ -1,183 +1,184 @@
 //! The structure-aware mutator.
 
+mod chunk;
+mod dataset;
+mod edit;
+mod engine;
 mod field;
+mod graft;
 mod message;
+mod pipeline;
 mod pointer;
+mod rename;
 
-use std::collections::BTreeMap;
-use std::ops::{Range, RangeInclusive};
+use std::fmt;
 
 use arbitrary::Unstructured;
-use arbitrary::unstructured::Int;
-use h5wire::internal::checked;
-use h5wire::{Context, Structure, Superblock};
-use h5wire_check::Region;
+use edit::{ByteMutator, Choices, Edit, Step};
+pub use engine::{cross_over, mutate, mutate_with};
 
 use crate::ValidFile;
 use crate::dice::{Dice, entropy};
-use crate::repair::{Effort, repair_within, survey};
+use crate::map::Map;
 
-/// More choices than any one change takes.
-const ENTROPY_SIZE: usize = 192;
-/// A change can find nothing to work on, or change nothing. Another is then tried.
-const ATTEMPTS: u8 = 8;
+/// The tokens of the format, as a dictionary for libFuzzer's `-dict` and AFL++'s `-x`.
+pub const DICTIONARY: &str = include_str!("../hdf5.dict");
 
-/// Changes a field, a pointer or a message of the HDF5 file `data[..size]`, and
-/// [repairs](crate::repair) its checksums. Returns the new size, which is at most `max_size`.
-///
-/// The arguments are those of libFuzzer's custom mutator. The same ones always give the same
-/// result. Input with no readable superblock is replaced by a generated file, so a fuzzer can
-/// start from nothing. Sizes past the end of `data` are taken as its length.
+/// A step can find nothing to work on, or change nothing. Another is then tried.
+const ATTEMPTS: u8 = 24;
+
+/// One mutant in so many has a single object left. Such a file is read many times faster, and its
+/// own mutants all change that object, which pays most where an engine keeps the good ones.
+const ISOLATION_ODDS: u8 = 8;
+const GUIDED_ISOLATION_ODDS: u8 = 2;
+
+/// The kinds of change, and how many tries of 100 each gets.
+const STEPS: [(&str, u8, Step); 12] = [
+    ("field", 28, field::of_structure),
+    ("bytes", 4, field::anywhere),
+    ("message-field", 9, field::of_message),
+    ("pointer", 5, pointer::redirect),
+    ("entries", 3, field::entries),
+    ("messages", 8, message::edit),
+    ("values", 4, chunk::values),
+    ("data-chunk", 15, chunk::change),
+    ("filters", 7, pipeline::change),
+    ("dataset", 11, dataset::change),
+    ("rename", 4, rename::any),
+    ("cut", 2, pointer::cut),
+];
+
+/// A file that is mapped once, for any number of mutants.
 ///
 /// ```
-/// let mut data = h5wire_fuzzkit::generate(0, 0)?;
-/// let size = data.len();
-/// data.resize(size + 1024, 0); // Room to grow.
+/// use h5wire_fuzzkit::{Mutator, generate};
 ///
-/// let size = h5wire_fuzzkit::mutate(&mut data, size, size + 1024, 7);
-/// let mutant = &mut data[..size];
-/// assert_ne!(mutant, h5wire_fuzzkit::generate(0, 0)?);
-/// assert_eq!(h5wire_fuzzkit::repair(mutant), 0);
+/// let mutator = Mutator::new(&generate(0, 0)?);
+/// for seed in 0..10 {
+///     let mutant = mutator.mutant(seed, 1 << 20);
+///     // Such as: field at byte 1230 of /a: entry count of the symbol table node, 3 -> 4
+///     mutant.changes.iter().for_each(|change| println!("{change}"));
+/// }
 /// # Ok::<(), h5wire_alloc::FormatError>(())
 /// ```
-pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
-    mutate_in_place(data, size, max_size, seed, None)
+pub struct Mutator {
+    map: Option<Map>,
 }
 
-/// As [`mutate`], and leaves some of the changes to `byte_mutator`, which has the signature of
-/// `libfuzzer_sys::fuzzer_mutate`. It is given a few bytes of one structure, and so brings the
-/// fuzzer's dictionary and traced comparisons to bear without moving anything in the file.
-pub fn mutate_with(
-    data: &mut [u8],
-    size: usize,
-    max_size: usize,
-    seed: u32,
-    mut byte_mutator: impl FnMut(&mut [u8], usize, usize) -> usize,
-) -> usize {
-    mutate_in_place(data, size, max_size, seed, Some(&mut byte_mutator))
+/// A changed file, whose checksums are right.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mutant {
+    /// The whole file.
+    pub bytes: Vec<u8>,
+    /// What was done, in order. It is empty if no change fits the size.
+    pub changes: Vec<Change>,
 }
 
-type ByteMutator<'m> = &'m mut dyn FnMut(&mut [u8], usize, usize) -> usize;
+/// One thing that the mutator did. It prints as one line of ASCII.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// A word for the kind of change, such as `pointer` or `data-chunk`.
+    pub kind: &'static str,
+    /// Where in the mutant.
+    pub offset: u64,
+    /// A path to the object, as it was before the change.
+    pub path: Option<Vec<u8>>,
+    /// What changed, for people.
+    pub description: String,
+}
 
-fn mutate_in_place(
-    data: &mut [u8],
-    size: usize,
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at byte {}", self.kind, self.offset)?;
+        self.path.iter().try_for_each(|path| write!(f, " of {}", path.escape_ascii()))?;
+        write!(f, ": {}", self.description)
+    }
+}
+
+impl fmt::Debug for Mutator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mutator").field("is_hdf5", &self.is_hdf5()).finish_non_exhaustive()
+    }
+}
+
+impl Mutator {
+    /// Maps a copy of `file`, as far as it can be read.
+    pub fn new(file: &[u8]) -> Self {
+        Self { map: Map::new(file.to_vec()) }
+    }
+
+    /// Whether the file has a readable superblock. If not, its mutants are generated files.
+    pub fn is_hdf5(&self) -> bool {
+        self.map.is_some()
+    }
+
+    /// The mutant for this `seed`, of at most `max_size` bytes.
+    pub fn mutant(&self, seed: u64, max_size: usize) -> Mutant {
+        self.mutant_with(seed, max_size, None)
+    }
+
+    /// This file with an object of `donor` grafted into it, in at most `max_size` bytes.
+    ///
+    /// If no object fits, or the two files' addresses or lengths differ in width, this gives a
+    /// [mutant](Self::mutant).
+    pub fn cross(&self, donor: &Self, seed: u64, max_size: usize) -> Mutant {
+        let grafted = self.map.as_ref().zip(donor.map.as_ref()).and_then(|(host, donor)| {
+            let mut choices = Choices::new(seed, host);
+            let mut edit = Edit::new(host, &mut choices, None);
+            (0..ATTEMPTS).find_map(|_| edit.run("graft", max_size, |it| graft::of(it, donor)))
+        });
+        grafted.unwrap_or_else(|| self.mutant(seed, max_size))
+    }
+
+    fn mutant_with(&self, seed: u64, max_size: usize, bytes: Option<ByteMutator<'_>>) -> Mutant {
+        let Some(map) = &self.map else { return fresh_file(seed, max_size) };
+        let mut choices = Choices::new(seed, map);
+        let must_shrink = map.bytes.len() > max_size;
+        let odds = if bytes.is_some() { GUIDED_ISOLATION_ODDS } else { ISOLATION_ODDS };
+        if (must_shrink || choices.one_in(odds))
+            && let Some((change, isolated)) = graft::isolate(map, &mut choices, max_size)
+        {
+            let mut mutant = change_once(&isolated, &mut choices, max_size, bytes);
+            mutant.changes.insert(0, change);
+            return mutant;
+        }
+        match map.bytes.get(..max_size).filter(|_| must_shrink) {
+            Some(start) => Self::new(start).mutant_with(seed, max_size, bytes),
+            None => change_once(map, &mut choices, max_size, bytes),
+        }
+    }
+}
+
+fn change_once(
+    map: &Map,
+    choices: &mut Choices,
     max_size: usize,
-    seed: u32,
     byte_mutator: Option<ByteMutator<'_>>,
-) -> usize {
-    let max_size = max_size.min(data.len());
-    let original = data.get(..size.min(max_size)).unwrap_or_default();
-    let choices = entropy([seed.into(), original.len() as u64], ENTROPY_SIZE);
-    let mutant = match Mutator::new(original, max_size, &choices, byte_mutator) {
-        Some(mutator) => mutator.run(),
-        None => fresh_file(seed, max_size),
-    };
-    data.iter_mut().zip(&mutant).map(|(slot, byte)| *slot = *byte).count()
+) -> Mutant {
+    let mut edit = Edit::new(map, choices, byte_mutator.map(|it| it as _));
+    let changed = (0..ATTEMPTS).find_map(|_| {
+        let mut left = edit.choices.below(100);
+        let &(kind, _, step) = STEPS.iter().find(|&&(_, share, _)| {
+            left.checked_sub(share.into()).map(|rest| left = rest).is_none()
+        })?;
+        edit.run(kind, max_size, step)
+    });
+    changed.unwrap_or_else(|| Mutant { bytes: map.bytes.clone(), changes: Vec::new() })
 }
 
 /// A generated file that fits, or else the start of one. Fewer choices give a smaller file.
-fn fresh_file(seed: u32, max_size: usize) -> Vec<u8> {
+fn fresh_file(seed: u64, max_size: usize) -> Mutant {
     let mut bytes = Vec::new();
     for count in [1024, 512, 256, 128, 64, 32, 16, 0] {
-        let choices = entropy([seed.into(), count as u64], count);
+        let choices = entropy([seed, count as u64], count);
         bytes = Unstructured::new(&choices).arbitrary().map_or(bytes, |file: ValidFile| file.bytes);
         if bytes.len() <= max_size {
             break;
         }
     }
     bytes.truncate(max_size);
-    bytes
-}
-
-struct Mutator<'a, 'm> {
-    original: &'a [u8],
-    /// The regions of `original`, by their structure. None is empty.
-    regions: Vec<Vec<Region>>,
-    superblock: Superblock,
-    image: Vec<u8>,
-    max_size: usize,
-    choices: Unstructured<'a>,
-    byte_mutator: Option<ByteMutator<'m>>,
-}
-
-impl Dice for Mutator<'_, '_> {
-    fn range<T: Int>(&mut self, range: RangeInclusive<T>) -> T {
-        self.choices.range(range)
-    }
-}
-
-impl<'a, 'm> Mutator<'a, 'm> {
-    fn new(
-        original: &'a [u8],
-        max_size: usize,
-        choices: &'a [u8],
-        byte_mutator: Option<ByteMutator<'m>>,
-    ) -> Option<Self> {
-        let superblock = Superblock::find(original, unverified()).ok()?;
-        let mut regions = BTreeMap::<_, Vec<_>>::new();
-        for region in survey(original, Effort::Brief)?.byte_map?.regions {
-            if !matches!(region.structure, Structure::UserBlock | Structure::FreeSpace) {
-                regions.entry(region.structure).or_default().push(region);
-            }
-        }
-        let (regions, image) = (regions.into_values().collect(), original.to_vec());
-        let choices = Unstructured::new(choices);
-        Some(Self { original, regions, superblock, image, max_size, choices, byte_mutator })
-    }
-
-    fn run(mut self) -> Vec<u8> {
-        for _ in 0..ATTEMPTS {
-            let outcome = match self.range(0..=9) {
-                0..=2 => self.any_region().and_then(|region| self.change_field(bytes_of(region)?)),
-                3..=5 => self.any_message().and_then(|message| self.change_field(message)),
-                6 => self.change_pointer(),
-                _ => self.change_messages(),
-            };
-            if outcome.is_some() && self.image != self.original {
-                repair_within(&mut self.image, Effort::Brief);
-                // A change of a checksum alone is undone by now.
-                if self.image != self.original {
-                    break;
-                }
-            }
-            self.original.clone_into(&mut self.image);
-        }
-        self.image
-    }
-
-    /// Each kind of structure is as likely as any other, however few bytes it has.
-    fn any_region(&mut self) -> Option<Region> {
-        let alike = self.choices.one_of(&self.regions)?;
-        self.choices.one_of(alike).copied()
-    }
-
-    fn region_of(&mut self, structure: Structure) -> Option<Region> {
-        let is_it =
-            |alike: &&Vec<Region>| alike.first().map(|one| one.structure) == Some(structure);
-        self.choices.one_of(self.regions.iter().find(is_it)?).copied()
-    }
-
-    fn address_of(&self, region: Region) -> Option<u64> {
-        region.offset.checked_sub(self.superblock.offset())
-    }
-
-    /// Overwrites bytes of the image, if it has that many from `at` on.
-    fn put(&mut self, at: usize, bytes: &[u8]) -> Option<()> {
-        self.image.get_mut(at..)?.get_mut(..bytes.len())?.copy_from_slice(bytes);
-        Some(())
-    }
-
-    /// Stores the low `width` bytes of `value`.
-    fn put_uint(&mut self, at: usize, width: u8, value: u64) -> Option<()> {
-        self.put(at, value.to_le_bytes().get(..width.into())?)
-    }
-}
-
-fn unverified() -> Context {
-    Context::default().with_checksums(false)
-}
-
-fn bytes_of(region: Region) -> Option<Range<usize>> {
-    Some(checked(region.offset).to()?..(checked(region.offset) + region.size).to()?)
+    let description = "a new file, since the input has no readable superblock".into();
+    Mutant { bytes, changes: vec![Change { kind: "generate", offset: 0, path: None, description }] }
 }

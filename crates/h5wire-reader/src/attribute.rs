@@ -3,28 +3,35 @@
 mod numbers;
 mod values;
 
-use h5wire::internal::{AttributeHead, checked};
+use h5wire::internal::{AttributeHead, Framing, checked};
 use h5wire::message::{DenseStorage, MessageKind, StorageInfo};
 use h5wire::{Reason, Structure};
 pub use numbers::Numbers;
 pub use values::{References, Strings};
 
-use crate::group::dense::{ATTRIBUTES, Dense, DenseListing};
+use crate::group::dense::{ATTRIBUTES, Dense, DenseListing, ORDERED_ATTRIBUTES};
 use crate::group::name::Name;
 use crate::listing::{Progress, listing};
 use crate::object::cursor::{HeaderCursor, RawMessage};
 use crate::object::shared;
 use crate::span::handle;
-use crate::{Dataspace, Datatype, File, Object, Result, Shape, Source, Span};
+use crate::{Dataspace, Datatype, Feature, File, Object, Result, Shape, Source, Span};
 
 /// An attribute. Its datatype, dataspace and values are read on request.
 pub struct Attribute<'a, S: ?Sized = [u8]> {
-    file: File<'a, S>,
+    pub(crate) file: File<'a, S>,
     body: Span<'a, S>,
     name: Span<'a, S>,
 }
 
 handle!(Attribute { name });
+
+impl<S: ?Sized> Attribute<'_, S> {
+    pub(crate) fn rebind<'b, T: ?Sized>(&self, source: &'b T) -> Attribute<'b, T> {
+        let (body, name) = (self.body.rebind(source), self.name.rebind(source));
+        Attribute { file: self.file.rebind(source), body, name }
+    }
+}
 
 impl<'a, S: Source + ?Sized> Attribute<'a, S> {
     #[inline]
@@ -67,12 +74,19 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
 
     /// All the values, row-major and in the file's datatype.
     pub fn data(&self) -> Result<Span<'a, S>, S> {
-        self.data_of(&self.datatype()?)
+        let datatype = self.datatype()?;
+        self.data_with_stride(&datatype, datatype.size())
     }
 
-    fn data_of(&self, datatype: &Datatype<'a, S>) -> Result<Span<'a, S>, S> {
-        let size = checked(self.dataspace()?.element_count()?) * datatype.size();
-        Ok(self.body.skip(head(&self.file, self.body)?.data_start as u64).part(0, size)?)
+    /// libhdf5 loads as many bytes as the datatype states, and then steps through them by `stride`.
+    pub(crate) fn data_with_stride(
+        &self,
+        datatype: &Datatype<'a, S>,
+        stride: u32,
+    ) -> Result<Span<'a, S>, S> {
+        let count = checked(self.dataspace()?.element_count()?);
+        let rest = self.body.skip(head(&self.file, self.body)?.data_start as u64);
+        Ok(rest.part(0, count * datatype.size())?.part(0, count * stride)?)
     }
 
     fn part(
@@ -110,12 +124,16 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         let file = &self.file;
         let cursor = match self.dense_attributes()? {
             Some(storage) => {
-                Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &ATTRIBUTES)?))
+                self.needs(Feature::DenseAttributes)?;
+                AttributeCursor::Dense(DenseListing::new(
+                    file,
+                    &Dense::open(file, storage, &ATTRIBUTES)?,
+                ))
             }
             None => {
                 let mut header = HeaderCursor::new(file, self.first);
-                header.skip_to(self.landmarks.attributes_from());
-                Cursor::Compact(header)
+                header.skip_to(self.directory.attributes_from());
+                AttributeCursor::Compact(header)
             }
         };
         Ok(Attributes { file: *file, cursor, progress: Progress::START })
@@ -125,18 +143,41 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     pub fn attribute(&self, name: impl AsRef<[u8]>) -> Result<Attribute<'a, S>, S> {
         let (file, wanted) = (&self.file, Name::Given(name.as_ref()));
         let body = match self.dense_attributes()? {
-            Some(storage) => Dense::open(file, storage, &ATTRIBUTES)?
-                .find(file, wanted, self::name)?
-                .map(|(_, body)| body),
+            Some(storage) => {
+                self.needs(Feature::DenseAttributes)?;
+                Dense::open(file, storage, &ATTRIBUTES)?
+                    .find(file, wanted, self::name)?
+                    .map(|(_, body)| body)
+            }
             None => self.find_message(MessageKind::ATTRIBUTE, wanted, self::name)?,
         };
         Attribute::parse(file, body.ok_or_else(|| self.error(Reason::NoSuchAttribute))?)
     }
 
+    pub(crate) fn attribute_creation_indexes(&self, mut visit: impl FnMut(u64)) -> Result<(), S> {
+        if self.first.framing != Framing::V2Ordered {
+            return Ok(());
+        }
+        match self.attributes()?.cursor {
+            AttributeCursor::Compact(mut header) => {
+                while let Some(message) = header.next(&self.file, Some(MessageKind::ATTRIBUTE))? {
+                    visit(message.envelope.creation_index.unwrap_or_default().into());
+                }
+            }
+            AttributeCursor::Dense(mut dense) => {
+                // The index by order is optional, and that by name has the field at the same place.
+                while let Some(record) = dense.next_record(&self.file)? {
+                    visit(ORDERED_ATTRIBUTES.key(record)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn dense_attributes(&self) -> Result<Option<DenseStorage>, S> {
         // libhdf5 does not look for the message in a version 1 header.
-        if self.first.framing == h5wire::internal::Framing::V1 {
+        if self.first.framing == Framing::V1 {
             return Ok(None);
         }
         let Some(body) = self.body(MessageKind::ATTRIBUTE_INFO)? else { return Ok(None) };
@@ -149,14 +190,14 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 /// The attributes of an object. See [`Object::attributes`].
 pub struct Attributes<'a, S: ?Sized = [u8]> {
     file: File<'a, S>,
-    cursor: Cursor<'a, S>,
+    cursor: AttributeCursor<'a, S>,
     /// A record or a message's body, and whether that body is a pointer.
     progress: Progress<(Span<'a, S>, bool)>,
 }
 
 listing!(Attributes -> Attribute<'a, S>);
 
-enum Cursor<'a, S: ?Sized> {
+enum AttributeCursor<'a, S: ?Sized> {
     Compact(HeaderCursor<'a, S>),
     Dense(DenseListing<'a, S>),
 }
@@ -170,18 +211,20 @@ impl<'a, S: Source + ?Sized> Attributes<'a, S> {
         progress.step(
             cursor,
             |cursor| match cursor {
-                Cursor::Compact(header) => {
+                AttributeCursor::Compact(header) => {
                     Ok(header.next(file, Some(MessageKind::ATTRIBUTE))?.map(place))
                 }
-                Cursor::Dense(dense) => Ok(dense.next_record(file)?.map(|record| (record, false))),
+                AttributeCursor::Dense(dense) => {
+                    Ok(dense.next_record(file)?.map(|record| (record, false)))
+                }
             },
             |cursor, (span, is_shared)| {
                 let body = match cursor {
-                    Cursor::Dense(dense) => dense.body(file, span)?,
-                    Cursor::Compact(_) if is_shared => {
+                    AttributeCursor::Dense(dense) => dense.body(file, span)?,
+                    AttributeCursor::Compact(_) if is_shared => {
                         shared::resolve(file, MessageKind::ATTRIBUTE, span)?
                     }
-                    Cursor::Compact(_) => span,
+                    AttributeCursor::Compact(_) => span,
                 };
                 Attribute::parse(file, body)
             },

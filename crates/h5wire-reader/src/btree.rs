@@ -4,6 +4,7 @@ pub(crate) mod v1;
 pub(crate) mod v2;
 
 use core::cmp::Ordering;
+use h5wire::internal::after;
 
 /// The way from a root to its next leaf: which child to take at each level, counted from the
 /// leaves. Walking down again for each leaf costs little, and needs no stack of nodes.
@@ -31,7 +32,7 @@ impl<const LEVELS: usize> Path<LEVELS> {
         self.fresh_below = turn.map_or(0, usize::from);
         if let Some([below @ .., child]) = self.children.get_mut(..=self.fresh_below) {
             below.fill(0);
-            *child = child.wrapping_add(1);
+            *child = after(*child);
         }
     }
 }
@@ -47,7 +48,7 @@ pub(crate) fn search<E>(
         let middle = u16::midpoint(low, high);
         match compare(middle)? {
             Ordering::Equal => return Ok(Ok(middle)),
-            Ordering::Less => low = middle.wrapping_add(1),
+            Ordering::Less => low = after(middle),
             Ordering::Greater => high = middle,
         }
     }

@@ -93,6 +93,7 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     ) -> Checks<DataChunk<'a, S>> {
         let grid = &self.grid;
         let span = self.file.span(entry.address, entry.size, Structure::DataChunk)?;
+        // A layout can ask that chunks which reach past the extent are stored as they are.
         let is_unfiltered_edge = grid.has_unfiltered_edges
             && start
                 .zip(self.shape())

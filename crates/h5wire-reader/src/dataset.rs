@@ -1,16 +1,19 @@
 //! Datasets whose messages were checked against each other.
 
 mod external;
-mod pipeline;
+pub(crate) mod pipeline;
 
 pub use external::{ExternalFile, ExternalFiles};
-use h5wire::internal::{FillHead, VARIABLE_LENGTH_FIELDS, checked};
+use h5wire::internal::methods::*;
+use h5wire::internal::{FillHead, MAX_LAYOUT_HEAD, checked};
 use h5wire::message::{DatatypeClass, FillTime, LayoutRef, MessageKind, StorageRef};
 use h5wire::{GlobalHeapId, Reason, Structure};
 pub use pipeline::{Filter, Filters};
 
 use crate::chunks::grid::Grid;
-use crate::{Dataspace, Datatype, File, Object, ObjectKind, Result, Shape, Source, Span};
+use crate::{
+    Attribute, Dataspace, Datatype, File, Object, ObjectKind, Result, Shape, Source, Span,
+};
 
 /// Where a dataset's elements are.
 #[non_exhaustive]
@@ -50,6 +53,8 @@ impl<S: ?Sized> core::fmt::Debug for Storage<'_, S> {
 /// A dataset that is ready to be read: its shape, datatype, layout and fill value agree.
 pub struct Dataset<'a, S: ?Sized = [u8]> {
     pub(crate) file: File<'a, S>,
+    /// Of the header. An `Object` would take much of a device's stack.
+    address: u64,
     /// The layout message, at which errors about the storage point.
     pub(crate) layout: Span<'a, S>,
     datatype: Datatype<'a, S>,
@@ -57,7 +62,7 @@ pub struct Dataset<'a, S: ?Sized = [u8]> {
     element_count: Option<u64>,
     storage: Storage<'a, S>,
     fill_value: Option<Span<'a, S>>,
-    pipeline: pipeline::Stored<'a, S>,
+    pub(crate) pipeline: pipeline::StoredPipeline<'a, S>,
     pub(crate) grid: Grid,
 }
 
@@ -78,32 +83,40 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
 impl<'a, S: Source + ?Sized> Object<'a, S> {
     /// This object as a dataset to read from.
     pub fn dataset(&self) -> Result<Dataset<'a, S>, S> {
+        self.dataset_with_stride(None)
+    }
+
+    /// Only a caller that has the whole datatype knows the `stride` of one with nested pointers.
+    #[inline]
+    pub(crate) fn dataset_with_stride(&self, stride: Option<u32>) -> Result<Dataset<'a, S>, S> {
         if self.kind() != ObjectKind::Dataset {
             return Err(self.error(Reason::NotADataset).into());
         }
-        let datatype = self.datatype()?;
-        let size = datatype.size();
-        // libhdf5 goes by the file's address size here, whatever the datatype says.
-        let is_sized = datatype.class() != DatatypeClass::VARIABLE_LENGTH
-            || (checked(VARIABLE_LENGTH_FIELDS) + self.file.address_size()).to() == Some(size);
-        datatype.body().ensure(is_sized, Reason::TypeSize, size)?;
+        let mut datatype = self.datatype()?;
+        let size = stride.unwrap_or(datatype.head.stored_size(self.file.context()));
+        datatype.head.size = size;
         let mut dataset = Dataset {
             file: self.file,
+            address: self.address(),
             layout: self.required(MessageKind::LAYOUT)?.named(Structure::Layout),
             datatype,
             shape: Shape::default(),
             element_count: None,
             storage: Storage::Chunked,
             fill_value: self.fill_value(size)?,
-            pipeline: pipeline::Stored::of(self)?,
+            pipeline: pipeline::StoredPipeline::of(self)?,
             grid: Grid::default(),
         };
-        dataset.place(self, self.dataspace()?)?;
+        // Only a type with parts can have pointers in it that change its size.
+        let has_parts =
+            matches!(datatype.head.class, DatatypeClass::COMPOUND | DatatypeClass::ARRAY);
+        dataset.place(self, self.dataspace()?, stride.is_some() || !has_parts)?;
         Ok(dataset)
     }
 
     fn fill_value(&self, element_size: u32) -> Result<Option<Span<'a, S>>, S> {
         let mut buf = [0; FillHead::MAX_SIZE];
+        // The new message overrides the old, which libhdf5 writes beside it for old readers.
         let value = if let Some(body) = self.body(MessageKind::FILL_VALUE)? {
             let head =
                 FillHead::parse(body.head(&mut buf)?, body.size(), self.file.context_of(body))?;
@@ -124,11 +137,20 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// Reads the dataspace and the layout. Kept apart, so that its buffers leave the stack early.
     #[inline(never)]
-    fn place(&mut self, object: &Object<'a, S>, space: Dataspace<'a, S>) -> Result<(), S> {
+    fn place(
+        &mut self,
+        object: &Object<'a, S>,
+        space: Dataspace<'a, S>,
+        knows_stride: bool,
+    ) -> Result<(), S> {
         let (file, body) = (self.file, self.layout);
-        let mut buf = [0; LayoutRef::MAX_HEAD_SIZE];
-        let (layout, compact_data) =
-            LayoutRef::parse_head(body.head(&mut buf)?, body.size(), file.context_of(body))?;
+        let mut buf = [0; MAX_LAYOUT_HEAD];
+        let (layout, compact_data) = LayoutRef::parse_head(
+            body.head(&mut buf)?,
+            body.size(),
+            file.context_of(body),
+            body.features(),
+        )?;
         space.with(|space| {
             self.shape.extend(space.dims().iter());
             self.element_count = space.element_count();
@@ -146,14 +168,23 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
                 StorageRef::Contiguous { address, size: stored } => {
                     let size = size?;
                     let address = address.filter(|_| size > 0);
-                    let stored = address.and(stored).unwrap_or(size);
-                    body.ensure(stored >= size, Reason::StorageSize, stored)?;
+                    // Before version 3 no size is stored, and without storage it means nothing. With
+                    // a size of 0, libhdf5 goes by the dataspace too.
+                    let stored = address.and(stored).unwrap_or(0);
+                    body.ensure(stored >= size || stored == 0, Reason::StorageSize, stored)?;
                     let data =
                         address.map(|address| file.span(address, size, Structure::ContiguousData));
                     Storage::Contiguous(data.transpose()?)
                 }
                 StorageRef::Chunked(chunked) => {
                     let (size, is_filtered) = (self.datatype.size(), self.pipeline.count() > 0);
+                    // libhdf5 before 2.0 goes by the datatype, whatever the layout says.
+                    let stated = chunked.element_size();
+                    body.ensure(
+                        knows_stride || stated == size.into(),
+                        Reason::DataChunkShape,
+                        stated,
+                    )?;
                     self.grid.lay_out(&file, body, chunked, space, size, is_filtered)?;
                     Storage::Chunked
                 }
@@ -162,6 +193,31 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
             };
             Ok(())
         })
+    }
+
+    /// The dataset as an object, which has its attributes and messages. This reads its header again.
+    pub fn object(&self) -> Result<Object<'a, S>, S> {
+        self.file.object_at(self.address)
+    }
+
+    /// This dataset, for a data chunk that holds only the rows which are left at the end of the
+    /// extent. Its chunks decode to that size.
+    pub(crate) fn with_last_rows(&self) -> Result<Self, S> {
+        let mut dataset = self.object()?.dataset_with_stride(Some(self.datatype.size()))?;
+        dataset.grid.chunk_size = self.last_rows_size().unwrap_or(self.grid.chunk_size);
+        Ok(dataset)
+    }
+
+    /// The size of those rows, unless the extent ends with a whole data chunk.
+    pub(crate) fn last_rows_size(&self) -> Option<u64> {
+        let rows = *self.grid.chunk_shape.first()?;
+        let left = self.shape.first()?.checked_rem(rows).filter(|&left| left > 0)?;
+        (checked(self.grid.chunk_size) / rows * left).get()
+    }
+
+    /// The attribute of this name. For several, keep the [`object`](Self::object).
+    pub fn attribute(&self, name: impl AsRef<[u8]>) -> Result<Attribute<'a, S>, S> {
+        self.object()?.attribute(name)
     }
 
     /// The current size of each dimension.

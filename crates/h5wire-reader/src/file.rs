@@ -1,21 +1,25 @@
 //! An open file: its superblock, and the step from an address to bytes.
 
-use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
+use h5wire::internal::methods::*;
+use h5wire::internal::{Bounded, CHECKSUM_SIZE, Checked, all_ones, checked};
 use h5wire::message::{BTreeK, CacheImage, DriverInfoRef, MessageKind, SharedTable};
 use h5wire::{Context, GlobalHeapId, Reason, Structure, Superblock};
 
 use crate::error::Checks;
-use crate::fields::Fields;
+use crate::fields::{FieldSizes, Fields};
 use crate::listing::Budget;
 use crate::span::handle;
-use crate::{GlobalHeap, Object, Result, Source, Span};
+use crate::{Feature, GlobalHeap, Object, Result, Source, Span};
 
 /// The drivers that spread one address space over several files.
 const MULTI_FILE_DRIVERS: [&[u8; 8]; 2] = [b"NCSAfami", b"NCSAmult"];
 /// The status flag of a single-writer, multiple-reader writer, which appends to the file without
 /// updating its stored end.
 const SWMR_WRITER: u32 = 0x04;
-const DRIVER_BLOCK_HEAD: u8 = 16;
+/// A version, three reserved bytes, the size of the driver's data, and its name.
+const DRIVER_BLOCK_HEAD: FieldSizes = FieldSizes::new(1 + 3 + 4 + 8, 0, 0);
+/// Of the extension's messages, the cache image's is longest: a version, an address and a length.
+const EXTENSION_MESSAGE: FieldSizes = FieldSizes::new(1, 1, 1);
 
 /// An open HDF5 file. It holds no state but its settings, and is cheap to copy.
 pub struct File<'a, S: ?Sized = [u8]> {
@@ -28,6 +32,21 @@ pub struct File<'a, S: ?Sized = [u8]> {
 }
 
 handle!(File { space, context });
+
+impl<'a, S: Source + ?Sized> File<'a, S> {
+    #[inline(always)]
+    pub(crate) fn source(&self) -> &'a S {
+        self.space.source()
+    }
+}
+
+impl<S: ?Sized> File<'_, S> {
+    #[inline(always)]
+    pub(crate) fn rebind<'b, T: ?Sized>(&self, source: &'b T) -> File<'b, T> {
+        let Self { space, context, root, btree_k, shared_table } = *self;
+        File { space: space.rebind(source), context, root, btree_k, shared_table }
+    }
+}
 
 impl<'a> File<'a> {
     /// Opens a file that is in memory. Unlike [`open`](Self::open), it takes an array or a vector.
@@ -100,8 +119,8 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
 
     /// The file as its superblock alone describes it.
     pub(crate) fn bare(source: &'a S, superblock: &Superblock) -> Self {
-        let is_growing = superblock.version() > 2 && superblock.status_flags() & SWMR_WRITER != 0;
-        let size = if is_growing { u64::MAX } else { superblock.data_size() };
+        // Addresses end where the superblock says, even if the file goes on.
+        let size = if has_swmr_writer(superblock) { u64::MAX } else { superblock.data_size() };
         Self {
             space: Span::whole(source).skip(superblock.offset()).up_to(size),
             context: superblock.context(),
@@ -119,18 +138,25 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     /// The driver information block of an old superblock.
     pub(crate) fn driver_block(&self, superblock: &Superblock) -> Result<Option<Span<'a, S>>, S> {
         let Some(address) = superblock.driver_info_address() else { return Ok(None) };
-        let mut buf = [0; DRIVER_BLOCK_HEAD as usize];
-        let mut fields = self.fields(address, Structure::DriverInfo, &mut buf)?;
+        self.needs(Feature::SuperblockExtension, address, Structure::DriverInfo)?;
+        let mut buf = [0; DRIVER_BLOCK_HEAD.max()];
+        let mut fields =
+            self.fields(address, DRIVER_BLOCK_HEAD, Structure::DriverInfo, &mut buf)?;
         fields.exactly(0, Reason::Version)?;
-        let (_reserved, size, name) = (fields.take(3)?, fields.u32()?, fields.take(8)?);
+        let (_reserved, size, name) = (fields.take(3), fields.u32(), fields.take(8));
         fields.ensure(!is_multi_file(name), Reason::Driver, 0u8)?;
-        Ok(Some(self.span(address, checked(size) + DRIVER_BLOCK_HEAD, Structure::DriverInfo)?))
+        Ok(Some(self.span(
+            address,
+            DRIVER_BLOCK_HEAD.checked(self) + size,
+            Structure::DriverInfo,
+        )?))
     }
 
     pub(crate) fn read_extension(&mut self, superblock: &Superblock) -> Result<(), S> {
         let Some(address) = superblock.extension_address() else { return Ok(()) };
+        self.needs(Feature::SuperblockExtension, address, Structure::ObjectHeader)?;
         let extension = self.object_at(address)?;
-        let mut buf = [0; 17];
+        let mut buf = [0; EXTENSION_MESSAGE.max()];
         if let Some(body) = extension.body(MessageKind::BTREE_K)? {
             self.btree_k = BTreeK::parse(body.head(&mut buf)?, self.context_of(body))?;
         }
@@ -144,19 +170,55 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         }
         if let Some(body) = extension.body(MessageKind::CACHE_IMAGE)? {
             let image = CacheImage::parse(body.head(&mut buf)?, self.context_of(body))?;
-            body.named(Structure::CacheImage).ensure(
-                image.address.is_none(),
-                Reason::CacheImage,
-                0u8,
-            )?;
+            if let Some(address) = image.address {
+                let unsupported = body.named(Structure::CacheImage).error(Reason::CacheImage);
+                let overlay = body.overlay().ok_or(unsupported)?;
+                let image = self.span(address, image.length, Structure::CacheImage)?;
+                overlay.add_cache_image(image.extent(), self.context)?;
+            }
         }
         Ok(())
     }
 
+    pub(crate) fn to_end_of_source(self) -> Self {
+        Self { space: self.space.to_end_of_source(), ..self }
+    }
+
     /// The same file, with checksums verified.
-    #[doc(hidden)]
-    pub fn verifying(&self) -> Self {
+    pub(crate) fn verifying(&self) -> Self {
         Self { context: self.context.with_checksums(true), ..*self }
+    }
+
+    /// The same file, with checksums not verified.
+    pub(crate) fn trusting(&self) -> Self {
+        Self { context: self.context.with_checksums(false), ..*self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_overlay(&self) -> bool {
+        self.space.overlay().is_some()
+    }
+
+    #[inline(always)]
+    pub(crate) fn allows(&self, feature: Feature) -> bool {
+        self.space.allows(feature)
+    }
+
+    /// As [`Span::needs`], for the `structure` at `address`.
+    #[inline(always)]
+    pub(crate) fn needs(&self, feature: Feature, address: u64, structure: Structure) -> Checks {
+        if self.allows(feature) {
+            return Ok(());
+        }
+        Err(h5wire::Error::new(structure, Reason::LeftOut, self.offset_of(address))
+            .with(feature as u8))
+    }
+
+    /// The offset of `address`, or the largest there is.
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) fn offset_of(&self, address: u64) -> u64 {
+        self.space.offset().saturating_add(address)
     }
 
     pub(crate) fn root_address(&self) -> u64 {
@@ -184,18 +246,21 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     }
 
     /// The `len` bytes at `address`, which are a `structure`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn span(
         &self,
         address: u64,
         len: impl Into<Checked>,
         structure: Structure,
     ) -> Checks<Span<'a, S>> {
-        let len = len.into();
+        self.span_of(address, len.into().or_max(), structure)
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn span_of(&self, address: u64, len: u64, structure: Structure) -> Checks<Span<'a, S>> {
         self.space.named(structure).get(address, len).ok_or_else(|| {
-            let offset = self.context.offset_of(address).unwrap_or(u64::MAX);
-            h5wire::Error::new(structure, Reason::OutOfBounds, offset)
-                .with(len.get().unwrap_or(u64::MAX))
+            h5wire::Error::new(structure, Reason::OutOfBounds, self.offset_of(address)).with(len)
         })
     }
 
@@ -204,7 +269,7 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
     pub(crate) fn seen(&self, offset: u64, len: u64) -> Span<'a, S> {
         self.space
             .named(Structure::ObjectHeader)
-            .skip(offset.wrapping_sub(self.space.offset()))
+            .skip((Bounded(offset) - self.space.offset()).0)
             .up_to(len)
     }
 
@@ -215,20 +280,22 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         Ok(self.space.named(structure).skip(address))
     }
 
-    /// The first fields of the structure at `address`, as far as `buf` could hold them.
+    /// The fields that the structure at `address` starts with. `buf` has room for them.
     #[inline]
     pub(crate) fn fields<'b>(
         &self,
         address: u64,
+        sizes: FieldSizes,
         structure: Structure,
         buf: &'b mut [u8],
     ) -> Result<Fields<'b>, S>
     where
         'a: 'b,
     {
-        self.fields_in(self.tail(address, structure)?, buf)
+        self.fields_in(self.span(address, sizes.in_file(self), structure)?, buf)
     }
 
+    /// The fields of `span`, which holds all that will be read of them.
     #[inline]
     pub(crate) fn fields_in<'b>(
         &self,
@@ -241,14 +308,39 @@ impl<'a, S: Source + ?Sized> File<'a, S> {
         Ok(Fields::new(span.head(buf)?, self.context_of(span), span.structure()))
     }
 
+    /// The address at `at` in `span`. `None` is the undefined one.
+    #[inline]
+    pub(crate) fn address_in(&self, span: Span<'a, S>, at: Checked) -> Result<Option<u64>, S> {
+        let width = self.address_size();
+        Ok(Some(span.uint(at, width)?).filter(|&address| address != all_ones(width)))
+    }
+
+    /// Checks that the structure at `address` starts with `signature`.
+    pub(crate) fn check_signature(
+        &self,
+        address: u64,
+        signature: [u8; 4],
+        structure: Structure,
+    ) -> Result<(), S> {
+        let mut buf = [0; FieldSizes::SIGNATURE.max()];
+        Ok(self
+            .fields(address, FieldSizes::SIGNATURE, structure, &mut buf)?
+            .signature(signature)?)
+    }
+
     /// The structure at `address` whose checksum follows `len` bytes, verified.
+    #[inline(always)]
     pub(crate) fn summed(
         &self,
         address: u64,
         len: impl Into<Checked>,
         structure: Structure,
     ) -> Result<Span<'a, S>, S> {
-        let block = self.span(address, checked(len) + CHECKSUM_SIZE, structure)?;
+        self.verified(address, (checked(len) + CHECKSUM_SIZE).or_max(), structure)
+    }
+
+    fn verified(&self, address: u64, len: u64, structure: Structure) -> Result<Span<'a, S>, S> {
+        let block = self.span(address, len, structure)?;
         self.verify(block)?;
         Ok(block)
     }
@@ -274,6 +366,11 @@ pub(crate) fn compare_checksum<S: Source + ?Sized>(
     Ok(field.ensure(stored == computed, Reason::Checksum, h5wire::Error::pair(stored, computed))?)
 }
 
+/// Whether the superblock says that a SWMR writer has the file open.
+pub fn has_swmr_writer(superblock: &Superblock) -> bool {
+    superblock.version() > 2 && superblock.status_flags() & SWMR_WRITER != 0
+}
+
 fn is_multi_file(driver: &[u8]) -> bool {
     MULTI_FILE_DRIVERS.iter().any(|name| name.as_slice() == driver)
 }
@@ -286,7 +383,7 @@ pub(crate) fn find_superblock<S: Source + ?Sized>(
         let mut buf = [0; Superblock::MAX_SIZE];
         let bytes = whole.skip(offset).head(&mut buf)?;
         if bytes.starts_with(&Superblock::SIGNATURE) {
-            return Ok(Superblock::parse(bytes, context.at(offset))?);
+            return Ok(Superblock::parse_allowed(bytes, context.at(offset), whole.features())?);
         }
     }
     Err(whole.error(Reason::NotHdf5).into())

@@ -1,27 +1,27 @@
 //! Undoes the filters of a data chunk.
 
+mod chunk;
 mod fletcher32;
 #[cfg(feature = "inflate")]
 mod inflate;
+mod pipeline;
 mod run;
 mod shuffle;
 mod steps;
+mod stream;
 
 use core::fmt;
 
+pub use chunk::InScratch;
 pub use fletcher32::fletcher32;
 use h5wire::Reason;
-use h5wire::internal::checked;
 use h5wire::message::FilterId;
 #[cfg(feature = "inflate")]
 pub use inflate::Inflater;
+pub use pipeline::Pipeline;
 pub(crate) use run::Decoded;
-pub(crate) use shuffle::unshuffle;
-use steps::Steps;
-
-use crate::read::data::Bytes;
-use crate::read::range;
-use crate::{DataChunk, Dataset, Filter, Result, Source};
+pub use shuffle::unshuffle;
+pub(crate) use stream::Lane;
 
 /// Filters of the caller's own, such as LZF or Zstandard. See [`Decoder::with_codec`].
 pub trait Codec: Send {
@@ -83,6 +83,7 @@ pub struct Decoder<'a> {
     #[cfg(feature = "inflate")]
     inflater: Option<&'a mut Inflater>,
     codec: Option<&'a mut dyn Codec>,
+    may_stream: bool,
 }
 
 impl fmt::Debug for Decoder<'_> {
@@ -92,7 +93,7 @@ impl fmt::Debug for Decoder<'_> {
 }
 
 impl<'a> Decoder<'a> {
-    /// A decoder that works in `scratch`. See [`Dataset::scratch_size`].
+    /// A decoder that works in `scratch`. See [`Dataset::scratch_size`](crate::Dataset::scratch_size).
     pub fn new(scratch: &'a mut [u8]) -> Self {
         Self { scratch, ..Self::default() }
     }
@@ -111,12 +112,44 @@ impl<'a> Decoder<'a> {
         Self { codec: Some(codec), ..self }
     }
 
+    /// Lets a [read](crate::Dataset::read) stream the data chunks where the scratch cannot hold one.
+    /// It then needs [at most 32 KiB](crate::Dataset::streaming_scratch_size), whatever their size.
+    ///
+    /// That works for shuffle and deflate, in this order, with Fletcher-32 anywhere among them. A
+    /// chunk is decoded to its end, and its checksums are verified, each time that a window has
+    /// elements of it. So read a selection into one buffer if it fits.
+    ///
+    /// Numbers that are narrower than the stored ones, as `f32` for `f64`, are first gathered as
+    /// they are stored. Give the scratch room for that too, or the chunks are decoded several times.
+    ///
+    /// ```
+    /// use h5wire_reader::{Axis, Decoder, File, Inflater, SelectionRef};
+    ///
+    /// # let bytes: &[u8] = include_bytes!("../../../fixtures/example.h5");
+    /// let dataset = File::open(bytes)?.dataset("/run/temperature")?;
+    /// let (mut ring, mut inflater) = ([0; 32 << 10], Inflater::new());
+    /// let mut decoder = Decoder::new(&mut ring).with_inflater(&mut inflater).with_streaming();
+    /// let (axes, mut row) = ([Axis::index(3), Axis::ALL], [0f32; 30]);
+    /// dataset.read_numbers(SelectionRef::regular(&axes)?, &mut decoder, &mut row)?;
+    /// # Ok::<(), h5wire_reader::Error>(())
+    /// ```
+    #[must_use]
+    pub fn with_streaming(self) -> Self {
+        Self { may_stream: true, ..self }
+    }
+
+    /// Takes away the scratch behind the place that `at` gives for its length.
+    pub(crate) fn split_off(&mut self, at: impl FnOnce(usize) -> usize) -> &'a mut [u8] {
+        self.scratch.split_off_mut(at(self.scratch.len())..).unwrap_or_default()
+    }
+
     pub(crate) fn reborrow(&mut self) -> Decoder<'_> {
         Decoder {
             scratch: self.scratch,
             #[cfg(feature = "inflate")]
             inflater: self.inflater.as_deref_mut(),
             codec: self.codec.as_deref_mut().map(|codec| codec as _),
+            may_stream: self.may_stream,
         }
     }
 
@@ -131,71 +164,5 @@ impl<'a> Decoder<'a> {
         matches!(id, FilterId::SHUFFLE | FilterId::FLETCHER32)
             || (id == FilterId::DEFLATE && self.inflates())
             || self.codec.as_ref().is_some_and(|codec| codec.supports(id))
-    }
-}
-
-impl<'a, S: Source + ?Sized> Dataset<'a, S> {
-    /// The bytes of scratch that a [`Decoder`] needs for this dataset.
-    ///
-    /// | Filters | Scratch |
-    /// |---|---|
-    /// | None, or Fletcher-32 alone | 0 |
-    /// | Shuffle, deflate or both, and then perhaps Fletcher-32 | One data chunk |
-    /// | The same in another order | Two data chunks and a margin |
-    /// | Any that needs a [`Codec`] | Two data chunks and a margin |
-    ///
-    /// The file sets the size of a chunk, so hold this against a limit before you allocate it. If
-    /// a codec does the inflating, or stored a chunk at more than 1.25 times its size, a read can
-    /// fail and name a larger size.
-    pub fn scratch_size(&self) -> Result<usize, S> {
-        let (size, count) = Steps::of(self, 0)?.buffers(cfg!(feature = "inflate"));
-        Ok((checked(size) * count).to().ok_or(self.layout.error(Reason::TooLarge))?)
-    }
-
-    /// The first of this dataset's filters that `decoder` does not have. A read fails for it only
-    /// when it meets a data chunk that the filter was applied to.
-    pub fn missing_filter(&self, decoder: &Decoder<'_>) -> Result<Option<Filter<'a, S>>, S> {
-        let is_missing = |filter: &Filter<'a, S>| !decoder.supports(filter.id());
-        let mut applied = self.filters().take(self.filter_count().into());
-        applied.find(|filter| filter.as_ref().map_or(true, is_missing)).transpose()
-    }
-
-    /// Decodes one of this dataset's chunks into the first [`chunk_size`](Self::chunk_size) bytes
-    /// of `out`. A chunk on the dataset's edge has the full shape too.
-    pub fn decode_chunk(
-        &self,
-        chunk: DataChunk<'_, S>,
-        decoder: &mut Decoder<'_>,
-        out: &mut [u8],
-    ) -> Result<(), S> {
-        self.decode_into(chunk, chunk.span().into(), decoder, out)
-    }
-
-    /// As [`decode_chunk`](Self::decode_chunk), where the caller has fetched the chunk's
-    /// [span](DataChunk::span) into `stored`.
-    pub fn decode_fetched(
-        &self,
-        chunk: DataChunk<'_, S>,
-        stored: &[u8],
-        decoder: &mut Decoder<'_>,
-        out: &mut [u8],
-    ) -> Result<(), S> {
-        let span = chunk.span();
-        let stored = stored.get(range(0, span.len()));
-        let stored = stored.ok_or(span.error(Reason::BufferTooSmall).with(span.len()))?;
-        self.decode_into(chunk, Bytes::Memory(stored), decoder, out)
-    }
-
-    fn decode_into(
-        &self,
-        chunk: DataChunk<'_, S>,
-        stored: Bytes<'_, S>,
-        decoder: &mut Decoder<'_>,
-        out: &mut [u8],
-    ) -> Result<(), S> {
-        let size = self.chunk_size().ok_or(self.layout.error(Reason::NotChunked))?;
-        self.check_room(1, size, out)?;
-        let decoded = decoder.decode(self, chunk, stored)?;
-        decoder.data(&decoded, stored).fetch(0, out.get_mut(range(0, size)).unwrap_or_default())
     }
 }

@@ -3,7 +3,7 @@
 pub(crate) mod dense;
 pub(crate) mod link;
 pub(crate) mod name;
-mod path;
+pub(crate) mod path;
 pub(crate) mod symbols;
 
 use dense::{Dense, DenseListing, LINKS};
@@ -15,7 +15,7 @@ use symbols::{SymbolListing, Symbols};
 
 use crate::listing::{Progress, listing};
 use crate::object::cursor::HeaderCursor;
-use crate::{File, Object, Result, Source, Span};
+use crate::{Feature, File, Object, Result, Source, Span};
 
 /// Where a group keeps its links.
 pub(crate) enum LinkStorage {
@@ -30,11 +30,16 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         let file = &self.file;
         let cursor = match self.link_storage()? {
             LinkStorage::Symbols(table) => {
-                Cursor::Symbols(SymbolListing::new(file, Symbols::open(file, table)?))
+                self.needs(Feature::SymbolTables)?;
+                LinkCursor::Symbols(SymbolListing::new(file, Symbols::open(file, table)?))
             }
-            LinkStorage::Compact => Cursor::Compact(HeaderCursor::new(file, self.first)),
+            LinkStorage::Compact => {
+                self.needs(Feature::CompactLinks)?;
+                LinkCursor::Compact(HeaderCursor::new(file, self.first))
+            }
             LinkStorage::Dense(storage) => {
-                Cursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &LINKS)?))
+                self.needs(Feature::DenseLinks)?;
+                LinkCursor::Dense(DenseListing::new(file, &Dense::open(file, storage, &LINKS)?))
             }
         };
         Ok(Links { file: *file, cursor, progress: Progress::START })
@@ -45,24 +50,32 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
         self.find_link(Name::Given(name.as_ref()))
     }
 
-    fn find_link(&self, name: Name<'_, S>) -> Result<Link<'a, S>, S> {
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) fn find_link(&self, name: Name<'_, S>) -> Result<Link<'a, S>, S> {
         let file = &self.file;
-        let link = match self.link_storage()? {
-            LinkStorage::Symbols(table) => Symbols::open(file, table)?.find(file, name)?,
-            LinkStorage::Compact => self
-                .find_message(MessageKind::LINK, name, link::name)?
-                .map(|body| Link::parse(file, body))
-                .transpose()?,
+        let missing = || self.error(Reason::NoSuchLink);
+        let body = match self.link_storage()? {
+            LinkStorage::Symbols(table) => {
+                self.needs(Feature::SymbolTables)?;
+                return Ok(Symbols::open(file, table)?.find(file, name)?.ok_or_else(missing)?);
+            }
+            LinkStorage::Compact => {
+                self.needs(Feature::CompactLinks)?;
+                self.find_message(MessageKind::LINK, name, link::name)?
+            }
             LinkStorage::Dense(storage) => {
-                let body = Dense::open(file, storage, &LINKS)?.find(file, name, link::name)?;
-                body.map(|(_, body)| Link::parse(file, body)).transpose()?
+                self.needs(Feature::DenseLinks)?;
+                let found = Dense::open(file, storage, &LINKS)?.find(file, name, link::name)?;
+                found.map(|(_, body)| body)
             }
         };
-        Ok(link.ok_or_else(|| self.error(Reason::NoSuchLink))?)
+        Link::parse(file, body.ok_or_else(missing)?)
     }
 
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn link_storage(&self) -> Result<LinkStorage, S> {
         let mut buf = [0; StorageInfo::MAX_SIZE];
+        // Link info makes a new-style group, whose links are dense if it names a heap.
         if let Some(body) = self.body(MessageKind::LINK_INFO)? {
             let info =
                 StorageInfo::parse_link_info(body.head(&mut buf)?, self.file.context_of(body))?;
@@ -78,6 +91,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 
     /// The body of the link or attribute message with this name. A message whose name cannot be
     /// read hides no other, and is the error if no other matches.
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn find_message(
         &self,
         kind: MessageKind,
@@ -104,13 +118,13 @@ pub(crate) type NameOf<'a, S> = fn(&File<'a, S>, Span<'a, S>) -> Result<Span<'a,
 /// The links of a group. See [`Object::links`].
 pub struct Links<'a, S: ?Sized = [u8]> {
     file: File<'a, S>,
-    cursor: Cursor<'a, S>,
+    cursor: LinkCursor<'a, S>,
     progress: Progress<Span<'a, S>>,
 }
 
 listing!(Links -> Link<'a, S>);
 
-enum Cursor<'a, S: ?Sized> {
+enum LinkCursor<'a, S: ?Sized> {
     Symbols(SymbolListing<'a, S>),
     Compact(HeaderCursor<'a, S>),
     Dense(DenseListing<'a, S>),
@@ -124,16 +138,16 @@ impl<'a, S: Source + ?Sized> Links<'a, S> {
         progress.step(
             cursor,
             |cursor| match cursor {
-                Cursor::Symbols(symbols) => symbols.next_entry(file),
-                Cursor::Compact(header) => {
+                LinkCursor::Symbols(symbols) => symbols.next_entry(file),
+                LinkCursor::Compact(header) => {
                     Ok(header.next(file, Some(MessageKind::LINK))?.map(|link| link.body))
                 }
-                Cursor::Dense(dense) => dense.next_record(file),
+                LinkCursor::Dense(dense) => dense.next_record(file),
             },
             |cursor, place| match cursor {
-                Cursor::Symbols(symbols) => symbols.link(file, place),
-                Cursor::Compact(_) => Link::parse(file, place),
-                Cursor::Dense(dense) => Link::parse(file, dense.body(file, place)?),
+                LinkCursor::Symbols(symbols) => symbols.link(file, place),
+                LinkCursor::Compact(_) => Link::parse(file, place),
+                LinkCursor::Dense(dense) => Link::parse(file, dense.body(file, place)?),
             },
         )
     }

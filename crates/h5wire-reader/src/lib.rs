@@ -13,7 +13,8 @@
 //! # Sources
 //!
 //! A [`File`] reads from a [`Source`]: a `[u8]`, a device behind a [`PageCache`], or, with the
-//! `std` feature, a `FileSource`. One traversal serves them all.
+//! `std` feature, a `FileSource`. One traversal serves them all, and also a driver that is awaited,
+//! behind an [`AsyncCache`].
 //!
 //! # Handles
 //!
@@ -26,7 +27,8 @@
 //!
 //! A [`Dataset`] reads any selection into the caller's buffer, [raw](Dataset::read) or as
 //! [numbers](Dataset::read_numbers), [streams](Dataset::reader) it through a window, or gives only
-//! the [plan](Dataset::plan) of what to fetch. Filters work in the memory of a [`Decoder`].
+//! the [plan](Dataset::plan) of what to fetch. Filters work in the memory of a [`Decoder`],
+//! which can [stream](Decoder::with_streaming) a data chunk of any size through 32 KiB.
 //!
 //! # Errors in iterators
 //!
@@ -36,7 +38,11 @@
 //!
 //! # Features
 //!
+//! A [`profile`] leaves parts of the format out of a program. Cargo's features only add:
+//!
 //! - `inflate` (default): the deflate filter, by `miniz_oxide`.
+//! - `embedded-io`, `embedded-io-async`, `embedded-storage`: `IoSource`, `AsyncIoSource` and
+//!   `NorFlashSource`, which make a source of those crates' drivers.
 //! - `std`: `FileSource` and `Span::to_vec`.
 #![no_std]
 
@@ -44,6 +50,7 @@
 extern crate std;
 
 mod attribute;
+mod awaited;
 mod btree;
 mod chunks;
 mod dataset;
@@ -53,35 +60,46 @@ mod file;
 mod filters;
 mod group;
 mod heap;
+#[doc(hidden)]
+pub mod internal;
 mod listing;
 mod number;
 mod object;
+mod overlay;
 mod plan;
+mod prefetch;
+pub mod profile;
 mod read;
+mod record;
 mod source;
 mod span;
-#[doc(hidden)]
-pub mod survey;
+mod survey;
 
 pub use attribute::{Attribute, Attributes, Numbers, References, Strings};
+#[cfg(feature = "embedded-io-async")]
+pub use awaited::AsyncIoSource;
+pub use awaited::{AsyncCache, AsyncSource};
 pub use chunks::{DataChunk, DataChunkFinder, DataChunks};
 pub use dataset::{Dataset, ExternalFile, ExternalFiles, Filter, Filters, Storage};
 pub use error::{Error, Result};
 pub use file::File;
 #[cfg(feature = "inflate")]
 pub use filters::Inflater;
-#[doc(hidden)]
-pub use filters::fletcher32;
-pub use filters::{Codec, CodecError, Decoder};
+pub use filters::{Codec, CodecError, Decoder, Pipeline};
 pub use group::{Link, LinkTarget, Links};
 pub use h5wire::selection::{Axis, SelectionRef};
-pub use h5wire::{self, ErrorKind, Reason};
+pub use h5wire::{self, ErrorKind, Feature, Reason};
 pub use heap::global::GlobalHeap;
 pub use number::Number;
 pub use object::{Dataspace, Datatype, HeaderChunks, Message, Messages, Object, ObjectKind, Shape};
 pub use plan::{Piece, Plan, Transfer, Transfers};
-pub use read::Reader;
+pub use read::{AsyncReader, Reader};
+pub use record::{DatasetStrings, Field};
 #[cfg(feature = "std")]
 pub use source::FileSource;
-pub use source::{OutOfRange, PageCache, Source};
+#[cfg(feature = "embedded-io")]
+pub use source::IoSource;
+#[cfg(feature = "embedded-storage")]
+pub use source::NorFlashSource;
+pub use source::{DriverError, OutOfRange, PageCache, Source};
 pub use span::Span;

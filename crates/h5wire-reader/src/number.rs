@@ -153,7 +153,8 @@ impl Format {
             }
             NumberType::Float(float) if float::is_supported(float) => {
                 let kind = float::is_ieee(float, size).then_some(Kind::Float);
-                (float.order, kind, float.bit_offset, float.precision)
+                // Its fields say where the value is, whatever its precision.
+                (float.order, kind, 0, 0)
             }
             _ => return None,
         };

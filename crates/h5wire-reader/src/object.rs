@@ -1,22 +1,25 @@
 //! Objects: groups, datasets and committed datatypes.
 
 pub(crate) mod cursor;
-mod landmarks;
+mod directory;
 mod message;
+pub(crate) mod opening;
 pub(crate) mod shared;
 mod types;
 
 use cursor::{FirstChunk, HeaderCursor, RawMessage};
+use directory::MessageDirectory;
 use h5wire::header::HeaderPrefix;
-use h5wire::internal::Framing;
+use h5wire::internal::methods::*;
 use h5wire::message::{LayoutRef, MessageKind};
 use h5wire::{Reason, Structure};
-use landmarks::Landmarks;
 pub use message::{HeaderChunks, Message, Messages};
+use opening::{Header, Opening};
 pub use types::{Dataspace, Datatype, Shape};
 
+use crate::error::Checks;
 use crate::span::handle;
-use crate::{File, Result, Source, Span};
+use crate::{Feature, File, Result, Source, Span};
 
 /// What an object is, judged by its messages as libhdf5 judges it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,35 +48,30 @@ pub enum ObjectKind {
 pub struct Object<'a, S: ?Sized = [u8]> {
     pub(crate) file: File<'a, S>,
     pub(crate) first: FirstChunk,
-    pub(crate) landmarks: Landmarks,
+    pub(crate) directory: MessageDirectory,
     header_size: u64,
 }
 
 handle!(Object { first });
 
+impl<S: ?Sized> Object<'_, S> {
+    pub(crate) fn rebind<'b, T: ?Sized>(&self, source: &'b T) -> Object<'b, T> {
+        let Self { file, first, directory, header_size } = *self;
+        Object { file: file.rebind(source), first, directory, header_size }
+    }
+}
+
 impl<'a, S: Source + ?Sized> Object<'a, S> {
     #[inline]
     pub(crate) fn open(file: &File<'a, S>, address: u64) -> Result<Self, S> {
-        let prefix = prefix(file, address)?;
-        let first = FirstChunk::new(address, prefix);
-        let chunk = first.span(file)?;
-        if prefix.framing() != Framing::V1 {
-            file.verify(chunk)?;
-        }
-        let mut cursor = HeaderCursor::verifying(file, first);
-        let mut landmarks = Landmarks::default();
-        let (mut header_size, mut count) = (chunk.len(), 0u64);
-        let mut claimed = prefix.message_count();
-        loop {
-            cursor.each_in_chunk(file, |envelope, offset| {
-                landmarks.note(envelope, offset, first.framing);
-                count = count.wrapping_add(1);
-            })?;
-            Framing::check_count(claimed.take(), count, chunk.offset())?;
-            let Some(chunk) = cursor.next_chunk(file)? else { break };
-            header_size = header_size.saturating_add(chunk.len());
-        }
-        Ok(Self { file: *file, first, landmarks, header_size })
+        let Header { first, directory, size } = match file.ask_header(address)? {
+            Some(header) => header,
+            None => {
+                let mut opening = Opening::start(file, address)?;
+                opening.finish(file, &mut opening.cursor(file))?
+            }
+        };
+        Ok(Self { file: *file, first, directory, header_size: size })
     }
 
     /// The file that the object is in.
@@ -156,17 +154,27 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
 
     #[inline]
     pub(crate) fn has(&self, kind: MessageKind) -> bool {
-        self.landmarks.has(kind)
+        self.directory.has(kind)
+    }
+
+    #[inline(always)]
+    pub(crate) fn needs(&self, feature: Feature) -> Checks {
+        self.file.needs(feature, self.address(), Structure::ObjectHeader)
     }
 
     pub(crate) fn error(&self, reason: Reason) -> h5wire::Error {
-        let offset = self.file.context().offset_of(self.address()).unwrap_or_default();
-        h5wire::Error::new(Structure::ObjectHeader, reason, offset)
+        h5wire::Error::new(Structure::ObjectHeader, reason, self.file.offset_of(self.address()))
     }
 
     pub(crate) fn find(&self, kind: MessageKind) -> Result<Option<RawMessage<'a, S>>, S> {
-        if !self.landmarks.may_have(kind) {
+        if !self.directory.may_have(kind) {
             return Ok(None);
+        }
+        if let Some(found) = self.file.ask_message(self.first, kind)? {
+            let body = |offset, size: u16| self.file.seen(offset, size.into());
+            return Ok(
+                found.map(|(envelope, at)| RawMessage { envelope, body: body(at, envelope.size) })
+            );
         }
         HeaderCursor::new(&self.file, self.first).next(&self.file, Some(kind))
     }
@@ -174,7 +182,7 @@ impl<'a, S: Source + ?Sized> Object<'a, S> {
     /// The body of the first message of a type, wherever it is stored.
     #[inline]
     pub(crate) fn body(&self, kind: MessageKind) -> Result<Option<Span<'a, S>>, S> {
-        match self.landmarks.body(kind) {
+        match self.directory.body(kind) {
             Some(body) => Ok(Some(self.file.seen(body.offset, body.size.into()))),
             None => self.search_body(kind),
         }
@@ -202,5 +210,9 @@ pub(crate) fn prefix<S: Source + ?Sized>(
 ) -> Result<HeaderPrefix, S> {
     let header = file.tail(address, Structure::ObjectHeader)?;
     let mut buf = [0; HeaderPrefix::MAX_SIZE];
-    Ok(HeaderPrefix::parse(header.head(&mut buf)?, file.context_of(header))?)
+    Ok(HeaderPrefix::parse_allowed(
+        header.head(&mut buf)?,
+        file.context_of(header),
+        header.features(),
+    )?)
 }

@@ -1,24 +1,41 @@
 //! Read plans: what to fetch for a selection, and where it goes.
 //!
-//! Every selection is seen as a list of *blocks*. It is cut into *slabs*, each of which is one
-//! data chunk thick and fills one stretch of the output. A slab is visited one *cell* of the chunk
-//! grid at a time, and a cell's elements are moved in *strips*.
+//! Reading `[1:4, 2:6]` of a dataset in 3 x 4 chunks touches four of them:
 //!
-//! The selection lies inside the extent, and its size and a chunk's fit 64 bits. So the wrapping
-//! operations in these modules are exact for every result that is used.
+//! ```text
+//! . . . . | . . . .      The output:   a a b b
+//! . . a a | b b . .                    a a b b
+//! . . a a | b b . .                    c c d d
+//! --------+--------
+//! . . c c | d d . .
+//! ```
+//!
+//! | Module | Step | Here |
+//! |---|---|---|
+//! | `request` | Sees any selection as a list of hyperslabs | There is one. |
+//! | `bands` | Cuts it into *bands*: one chunk thick, and one stretch of the output each | `a` with `b`, then `c` with `d` |
+//! | `cells` | Visits a band's *cells*, which are places in the grid of chunks, written or not | (0, 0) and (0, 1), then (1, 0) and (1, 1) |
+//! | `copies` | Moves a cell's elements in strided copies | `a` is one: two runs of 2, 4 apart in the chunk and 4 apart in the output |
+//!
+//! A window that holds whole bands never comes back to a chunk. No step keeps a list, so a plan's
+//! memory depends on neither the selection nor the dataset.
+//!
+//! `Request::of` checks that the selection lies inside the extent and that its bytes fit 64 bits,
+//! as a chunk's do. That bounds every coordinate, count and place in these modules.
 
-mod blocks;
+mod bands;
 mod cells;
-mod slabs;
-mod strips;
+mod copies;
+mod request;
 
 use core::fmt;
 
-pub(crate) use blocks::Blocks;
-pub(crate) use cells::Walk;
+pub(crate) use bands::BandStart;
+pub(crate) use cells::CellWalk;
+pub(crate) use copies::{Copies, StridedCopy};
 use h5wire::Reason;
 use h5wire::selection::SelectionRef;
-pub(crate) use strips::{Strip, Strips};
+pub(crate) use request::Request;
 
 use crate::listing::{Progress, listing};
 use crate::{DataChunk, DataChunkFinder, Dataset, Result, Source, Span, Storage};
@@ -67,7 +84,8 @@ pub struct Transfer {
 /// The pieces of a selection. See [`Dataset::plan`].
 pub struct Plan<'d, 'a, S: ?Sized = [u8]> {
     pieces: Pieces<'d, 'a, S>,
-    walk: Walk<'d>,
+    /// Its `Transfers` have no type for the source, so the walk is that of any slice.
+    walk: CellWalk<'d, [u8]>,
     progress: Progress<()>,
 }
 
@@ -94,7 +112,8 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
     /// # Ok::<(), h5wire_reader::Error>(())
     /// ```
     pub fn plan<'d>(&'d self, selection: SelectionRef<'d>) -> Result<Plan<'d, 'a, S>, S> {
-        let (pieces, walk) = (Pieces::new(self)?, Walk::new(Blocks::new(self, selection)?));
+        let (pieces, walk) =
+            (Pieces::new(self)?, CellWalk::new(Request::of(&[][..], self, selection)?));
         Ok(Plan { pieces, walk, progress: Progress::START })
     }
 }
@@ -111,26 +130,26 @@ impl<'d, 'a, S: Source + ?Sized> Plan<'d, 'a, S> {
 
     /// What goes from the piece that was given last to the output.
     pub fn transfers(&self) -> Transfers<'_> {
-        let element_size = self.pieces.dataset.datatype().size().into();
-        Transfers { strips: Strips::new(&self.walk), strip: Strip::default(), element_size }
+        let element_size = self.pieces.dataset.datatype().size();
+        Transfers { copies: Copies::new(&self.walk), copy: StridedCopy::default(), element_size }
     }
 }
 
 /// The transfers of one piece. See [`Plan::transfers`].
 pub struct Transfers<'a> {
-    strips: Strips<'a>,
-    strip: Strip,
-    element_size: u64,
+    copies: Copies<'a, [u8]>,
+    copy: StridedCopy,
+    element_size: u32,
 }
 
 impl Iterator for Transfers<'_> {
     type Item = Transfer;
 
     fn next(&mut self) -> Option<Transfer> {
-        if self.strip.count == 0 {
-            self.strip = self.strips.next()?.scaled(self.element_size);
+        if self.copy.count == 0 {
+            self.copy = self.copies.next()?.scaled(self.element_size);
         }
-        self.strip.next()
+        self.copy.next()
     }
 }
 

@@ -1,28 +1,28 @@
 //! Reads a selection into the caller's memory.
 
+mod awaited;
 pub(crate) mod data;
+mod numbers;
+mod streamed;
 
 use core::fmt;
 use core::ops::Range;
 
+pub use awaited::AsyncReader;
 use data::Data;
 use h5wire::Reason;
-use h5wire::internal::checked;
+use h5wire::internal::{Bounded, checked};
 use h5wire::selection::SelectionRef;
 
 use crate::error::Checks;
 use crate::filters::Decoded;
-use crate::number::{Format, bytes_of};
-use crate::plan::{Blocks, Pieces, Strip, Strips, Walk};
-use crate::{Dataset, Decoder, Number, Piece, Result, Source, Transfer};
+use crate::plan::{CellWalk, Copies, Pieces, Request, StridedCopy};
+use crate::{Dataset, Decoder, Feature, Number, Piece, Result, Source};
 
 /// Sixteen tables are several times as fast as one, and take 16 KiB.
 const CRC_TABLES: usize = if cfg!(target_pointer_width = "64") { 16 } else { 1 };
 static CRC32: crc::Crc<u32, crc::Table<CRC_TABLES>> =
     crc::Crc::<u32, crc::Table<CRC_TABLES>>::new(&crc::CRC_32_ISO_HDLC);
-
-/// How many stored bytes are converted to numbers at a time.
-const CONVERTED_PIECE: usize = 256;
 
 impl<S: Source + ?Sized> Dataset<'_, S> {
     /// Reads the selected elements, in the file's datatype, and gives the number of bytes.
@@ -69,7 +69,13 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
     ) -> Result<usize, S> {
         let mut reader = self.reader(selection, decoder)?;
         self.check_room(reader.element_count(), size_of::<T>() as u64, out)?;
-        reader.read_numbers(out)
+        // Streamed numbers can take several passes: see `Decoder::with_streaming`.
+        let mut count = reader.read_numbers(out)?;
+        while reader.position() < reader.element_count() {
+            let more = reader.read_numbers(out.get_mut(count..).unwrap_or_default())?;
+            count = (Bounded(count) + more).0;
+        }
+        Ok(count)
     }
 
     /// The CRC-32, as `zlib.crc32` has it, of the bytes that [`read`](Self::read) would give. They
@@ -95,8 +101,19 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
         selection: SelectionRef<'r>,
         decoder: &'r mut Decoder<'_>,
     ) -> Result<Reader<'r, S>, S> {
-        let (pieces, blocks) = (Pieces::new(self)?, Blocks::new(self, selection)?);
-        Ok(Reader { pieces, walk: Walk::new(blocks), decoder: decoder.reborrow(), held: None })
+        let (pieces, request) =
+            (Pieces::new(self)?, Request::of(self.layout.source(), self, selection)?);
+        let mut decoder = decoder.reborrow();
+        let spare = decoder.choose_streaming(self)?;
+        let (is_streaming, spare) = (spare.is_some(), spare.unwrap_or_default());
+        Ok(Reader {
+            pieces,
+            walk: CellWalk::new(request),
+            decoder,
+            is_streaming,
+            spare,
+            held: None,
+        })
     }
 
     /// Checks that `out` has room for `count` items of `size` bytes.
@@ -111,8 +128,11 @@ impl<S: Source + ?Sized> Dataset<'_, S> {
 /// After an error the reader has not moved, so a read that the device failed can be repeated.
 pub struct Reader<'a, S: ?Sized = [u8]> {
     pieces: Pieces<'a, 'a, S>,
-    walk: Walk<'a>,
+    walk: CellWalk<'a, S>,
     decoder: Decoder<'a>,
+    /// Whether data chunks are streamed, and the scratch that this leaves over.
+    is_streaming: bool,
+    spare: &'a mut [u8],
     /// The data chunk that was decoded last, by its offset, size and skipped filters.
     held: Option<((u64, u64, u32), Decoded)>,
 }
@@ -123,25 +143,25 @@ impl<S: ?Sized> fmt::Debug for Reader<'_, S> {
     }
 }
 
-/// Moves a strip, whose `to` counts from the start of the window.
-type Put<'p, S> = &'p mut dyn FnMut(&Data<'_, S>, Strip) -> Result<(), S>;
+/// Moves a copy, whose `to` counts from the start of the window.
+type Put<'p, S> = &'p mut dyn FnMut(&Data<'_, S>, StridedCopy) -> Result<(), S>;
 
 impl<S: Source + ?Sized> Reader<'_, S> {
     /// The number of selected elements.
     pub fn element_count(&self) -> u64 {
-        self.walk.blocks.element_count
+        self.walk.request.element_count
     }
 
     /// The number of elements that were read.
     pub fn position(&self) -> u64 {
-        self.walk.cursor.position
+        self.walk.start.position.0
     }
 
     /// A number of elements such that, with a window that holds them, a hyperslab decodes each
     /// data chunk once. It is about one row of chunks, and 1 for data without filters.
     pub fn ideal_window(&self) -> u64 {
         let dataset = self.pieces.dataset;
-        let rows = self.walk.blocks.largest_slab(dataset.shape());
+        let rows = self.walk.request.largest_band(dataset.shape());
         if dataset.grid.is_filtered { rows.max(1) } else { 1 }
     }
 
@@ -150,50 +170,26 @@ impl<S: Source + ?Sized> Reader<'_, S> {
     /// The window must hold one element. It may be left partly empty, since a read ends where a
     /// row of chunks does if the next row does not fit.
     pub fn read(&mut self, window: &mut [u8]) -> Result<usize, S> {
-        let size = u64::from(self.pieces.dataset.datatype().size());
+        let size = self.pieces.dataset.datatype().size();
         let room = (checked(window.len()) / size).get().unwrap_or(0);
         let count =
-            self.fill(room, size, &mut |data, strip| data.put(strip.scaled(size), window))?;
+            self.fill(room, size.into(), &mut |data, copy| data.put(copy.scaled(size), window))?;
         Ok((checked(count) * size).to().unwrap_or(0))
     }
 
-    /// As [`read`](Self::read), for [numbers](Number). Gives how many were read.
-    pub fn read_numbers<T: Number>(&mut self, window: &mut [T]) -> Result<usize, S> {
-        let datatype = self.pieces.dataset.datatype();
-        let format = Format::of(&datatype)?;
-        let (room, size) = (window.len() as u64, datatype.size().into());
-        if format.is_native::<T>() {
-            let bytes = bytes_of(window);
-            return self.fill(room, size, &mut |data, strip| data.put(strip.scaled(size), bytes));
-        }
-        let mut buf = [0; CONVERTED_PIECE];
-        let batch = CONVERTED_PIECE.checked_div(format.size()).unwrap_or(1).max(1);
-        self.fill(room, size_of::<T>() as u64, &mut |data, strip| {
-            for Transfer { from, to, len } in strip {
-                let mut from = from.wrapping_mul(size);
-                for numbers in window.get_mut(range(to, len)).unwrap_or_default().chunks_mut(batch)
-                {
-                    let len = numbers.len().wrapping_mul(format.size());
-                    let stored = buf.get_mut(..len).unwrap_or_default();
-                    data.fetch(from, stored)?;
-                    format
-                        .convert(stored, numbers)
-                        .map_err(|fault| datatype.body().error(fault))?;
-                    from = from.wrapping_add(len as u64);
-                }
-            }
-            Ok(())
-        })
+    #[inline(always)]
+    fn streams(&self) -> bool {
+        self.is_streaming && self.pieces.dataset.file.allows(Feature::StreamedChunks)
     }
 
     /// Fills a window that has `room` for items of `size` bytes, and gives how many it got.
     #[inline(never)]
     fn fill(&mut self, room: u64, size: u64, put: Put<'_, S>) -> Result<usize, S> {
-        let start = self.walk.cursor.clone();
+        let start = self.walk.start.clone();
         let has_room = room > 0 || start.position == self.element_count();
         self.pieces.dataset.layout.ensure(has_room, Reason::BufferTooSmall, size)?;
         let recent = self.pieces.finder.as_ref().map(|finder| finder.recent);
-        while self.walk.next(start.position.saturating_add(room)) {
+        while self.walk.next(start.position.0.saturating_add(room)) {
             self.put_cell(start.position, put).inspect_err(|_| {
                 self.walk.rewind(&start);
                 if let Some((finder, recent)) = self.pieces.finder.as_mut().zip(recent) {
@@ -201,17 +197,25 @@ impl<S: Source + ?Sized> Reader<'_, S> {
                 }
             })?;
         }
-        Ok((checked(self.position()) - start.position).to().unwrap_or(0))
+        Ok(usize::try_from((self.walk.start.position - start.position).0).unwrap_or(0))
     }
 
     #[inline]
-    fn put_cell(&mut self, window_start: u64, put: Put<'_, S>) -> Result<(), S> {
+    fn put_cell(&mut self, window_start: Bounded, put: Put<'_, S>) -> Result<(), S> {
         let dataset = self.pieces.dataset;
         let data = match self.pieces.at(self.walk.cell())? {
             Piece::Fill => Data::Fill(dataset.fill_value()),
             Piece::Plain(span) => Data::Plain(span.into()),
             Piece::Filtered(chunk) => {
                 let span = chunk.span();
+                if self.streams() {
+                    // The ring overwrites any chunk that is held.
+                    self.held = None;
+                    if self.stream_cell(&chunk, window_start, put)? {
+                        return Ok(());
+                    }
+                }
+                span.needs(Feature::WholeChunks)?;
                 let key = (span.offset(), span.len(), chunk.skipped_filters());
                 let decoded = match self.held.take() {
                     Some((held, decoded)) if held == key => decoded,
@@ -220,9 +224,9 @@ impl<S: Source + ?Sized> Reader<'_, S> {
                 self.decoder.data(&self.held.insert((key, decoded)).1, span.into())
             }
         };
-        for mut strip in Strips::new(&self.walk) {
-            strip.to = strip.to.wrapping_sub(window_start);
-            put(&data, strip)?;
+        for mut copy in Copies::new(&self.walk) {
+            copy.to -= window_start;
+            put(&data, copy)?;
         }
         Ok(())
     }
@@ -232,5 +236,5 @@ impl<S: Source + ?Sized> Reader<'_, S> {
 #[inline]
 pub(crate) fn range(start: u64, len: u64) -> Range<usize> {
     let index = |value| usize::try_from(value).unwrap_or(usize::MAX);
-    index(start)..index(start.wrapping_add(len))
+    index(start)..index((Bounded(start) + len).0)
 }

@@ -1,14 +1,29 @@
 //! Where a file's bytes come from.
 
+pub(crate) mod driver;
 #[cfg(feature = "std")]
 mod file;
+#[cfg(feature = "embedded-io")]
+mod io;
+mod lock;
+#[cfg(feature = "embedded-storage")]
+mod nor_flash;
 mod page_cache;
+pub(crate) mod pages;
 
 use core::fmt;
 
+pub use driver::DriverError;
 #[cfg(feature = "std")]
 pub use file::FileSource;
+#[cfg(feature = "embedded-io")]
+pub use io::IoSource;
+#[cfg(feature = "embedded-storage")]
+pub use nor_flash::NorFlashSource;
 pub use page_cache::PageCache;
+
+use crate::Feature;
+use crate::awaited::{Answer, Question};
 
 /// Bytes that can be read at any offset.
 ///
@@ -28,6 +43,38 @@ pub trait Source {
     #[inline]
     fn lend(&self, offset: u64, len: usize) -> Option<&[u8]> {
         let _ = (offset, len);
+        None
+    }
+
+    /// How `h5wire-file` and the validator serve cache images and filtered heaps, which the reader
+    /// alone refuses. Other sources leave this as it is.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn overlay(&self) -> Option<&dyn crate::internal::Overlay<Self::Error>> {
+        None
+    }
+
+    /// How `h5wire-file`'s sparse source learns of reads ahead of time. A source that wraps another
+    /// passes this on, and others leave it as it is.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(&self) -> Option<&dyn crate::internal::Prefetch> {
+        None
+    }
+
+    /// Whether the reader may use a feature on this source. If a type always says no, the feature's
+    /// code is left out for it: see [`profile`](crate::profile). A source that wraps another
+    /// passes the question on.
+    #[inline(always)]
+    fn allows(&self, feature: Feature) -> bool {
+        let _ = feature;
+        true
+    }
+
+    /// Only an `AsyncCache` has answers: no other crate can name a question.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn answer(&self, _: Question) -> Option<crate::Result<Answer, Self>> {
         None
     }
 }
@@ -80,6 +127,44 @@ impl<S: Source + ?Sized> Source for &S {
     #[inline]
     fn lend(&self, offset: u64, len: usize) -> Option<&[u8]> {
         S::lend(self, offset, len)
+    }
+
+    #[inline(always)]
+    fn overlay(&self) -> Option<&dyn crate::internal::Overlay<S::Error>> {
+        S::overlay(self)
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) -> Option<&dyn crate::internal::Prefetch> {
+        S::prefetch(self)
+    }
+
+    #[inline(always)]
+    fn allows(&self, feature: Feature) -> bool {
+        S::allows(self, feature)
+    }
+
+    #[inline(always)]
+    fn answer(&self, question: Question) -> Option<crate::Result<Answer, S>> {
+        S::answer(self, question)
+    }
+}
+
+/// Lets threads share a source that is not `Sync`.
+#[cfg(feature = "std")]
+impl<S: Source + ?Sized> Source for std::sync::Mutex<S> {
+    type Error = S::Error;
+
+    fn size(&self) -> u64 {
+        self.lock().unwrap_or_else(std::sync::PoisonError::into_inner).size()
+    }
+
+    fn read_at(&self, offset: u64, buf: &mut [u8]) -> Result<(), S::Error> {
+        self.lock().unwrap_or_else(std::sync::PoisonError::into_inner).read_at(offset, buf)
+    }
+
+    fn allows(&self, feature: Feature) -> bool {
+        self.lock().unwrap_or_else(std::sync::PoisonError::into_inner).allows(feature)
     }
 }
 

@@ -4,14 +4,18 @@ use core::cmp::Ordering;
 use core::fmt;
 use core::ops::{ControlFlow, Range};
 
-use h5wire::internal::{Checked, checked, le_uint};
+use h5wire::internal::methods::*;
+use h5wire::internal::{
+    Allows, Bounded, CHECKSUM_SIZE, Cause, Checked, MAX_WIDTH, checked, le_uint,
+};
 use h5wire::{Lookup3, Reason, Structure, lookup3};
 
 use crate::error::Checks;
-use crate::{Error, Result, Source};
+use crate::overlay::{Extent, Overlay};
+use crate::{Error, Feature, Result, Source};
 
 /// How many bytes of a device are looked at in one go: of a name, and of a block that is hashed.
-const TEXT_PIECE: usize = 32;
+pub(crate) const TEXT_PIECE: usize = 32;
 const HASH_PIECE: usize = 192;
 
 /// Gives a handle `Copy`, `Clone` and `Debug` without asking them of its source.
@@ -45,6 +49,13 @@ pub struct Span<'a, S: ?Sized = [u8]> {
 }
 
 handle!(Span { offset, len });
+
+impl<S: ?Sized> Span<'_, S> {
+    #[inline(always)]
+    pub(crate) fn rebind<'b, T: ?Sized>(&self, source: &'b T) -> Span<'b, T> {
+        Span { source, offset: self.offset, len: self.len, structure: self.structure }
+    }
+}
 
 impl<'a> Span<'a> {
     /// The bytes, in a file that is in memory.
@@ -82,11 +93,16 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
         if let Some(bytes) = self.lent() {
             return Ok(bytes);
         }
-        let too_small = self.error(Reason::BufferTooSmall).with(self.len);
-        let buf =
-            checked(self.len).to().and_then(|len: usize| buf.get_mut(..len)).ok_or(too_small)?;
+        let buf = self.room(buf)?;
         self.fill(buf)?;
         Ok(buf)
+    }
+
+    /// As much of `buf` as the range would fill.
+    #[inline(always)]
+    pub(crate) fn room(self, buf: &mut [u8]) -> Checks<&mut [u8]> {
+        let too_small = self.error(Reason::BufferTooSmall).with(self.len);
+        checked(self.len).to().and_then(|len: usize| buf.get_mut(..len)).ok_or(too_small)
     }
 
     /// Fills `buf` with the bytes from `at` on, for reading a long range in pieces.
@@ -111,6 +127,15 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
         Ok(bytes)
     }
 
+    pub(crate) fn to_end_of_source(self) -> Self {
+        Self::whole(self.source).skip(self.offset)
+    }
+
+    /// Whether the source is sparse, and has lacked bytes in this pass.
+    pub(crate) fn has_missed(self) -> bool {
+        self.source.prefetch().is_some_and(|source| source.has_missed())
+    }
+
     /// All of a source.
     #[inline]
     pub(crate) fn whole(source: &'a S) -> Self {
@@ -130,10 +155,30 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
         self.source.read_at(self.offset, buf).map_err(Error::Device)
     }
 
-    /// The structure that errors in this range name.
-    #[doc(hidden)]
+    #[inline(always)]
+    pub(crate) fn overlay(self) -> Option<&'a dyn Overlay<S::Error>> {
+        self.source.overlay()
+    }
+
+    pub(crate) fn extent(self) -> Extent {
+        Extent { offset: self.offset, len: self.len }
+    }
+
+    /// A range that the source's overlay gave.
+    pub(crate) fn moved_to(self, Extent { offset, len }: Extent) -> Self {
+        Self { offset, len, ..self }
+    }
+
+    /// The range itself or, if it was decoded from a filtered heap, the block's stored bytes.
     #[inline]
-    pub fn structure(self) -> Structure {
+    pub(crate) fn stored(self) -> Self {
+        let stored = self.overlay().and_then(|overlay| overlay.stored_block(self.offset));
+        stored.map_or(self, |stored| self.moved_to(stored))
+    }
+
+    /// The structure that errors in this range name.
+    #[inline]
+    pub(crate) fn structure(self) -> Structure {
         self.structure
     }
 
@@ -143,43 +188,82 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
     }
 
     #[inline]
-    pub(crate) fn error(self, reason: Reason) -> h5wire::Error {
-        h5wire::Error::new(self.structure, reason, self.offset)
+    pub(crate) fn error(self, cause: impl Into<Cause>) -> h5wire::Error {
+        h5wire::Error::new(self.structure, cause, self.offset)
     }
 
     #[inline]
-    pub(crate) fn ensure(self, holds: bool, reason: Reason, found: impl Into<u64>) -> Checks {
-        if holds { Ok(()) } else { Err(self.error(reason).with(found)) }
+    pub(crate) fn ensure(
+        self,
+        holds: bool,
+        cause: impl Into<Cause>,
+        found: impl Into<u64>,
+    ) -> Checks {
+        if holds { Ok(()) } else { Err(self.error(cause).with(found)) }
+    }
+
+    pub(crate) fn source(self) -> &'a S {
+        self.source
+    }
+
+    #[inline(always)]
+    pub(crate) fn allows(self, feature: Feature) -> bool {
+        self.source.allows(feature)
+    }
+
+    /// [`allows`](Self::allows), for a grammar.
+    #[inline(always)]
+    pub(crate) fn features(self) -> impl Allows {
+        let source = self.source;
+        move |feature| source.allows(feature)
+    }
+
+    /// Refuses this range if the program has left out the feature that it needs. The code behind
+    /// the call is then dropped.
+    #[inline(always)]
+    pub(crate) fn needs(self, feature: Feature) -> Checks {
+        self.ensure(self.allows(feature), Reason::LeftOut, feature as u8)
     }
 
     /// The first `len` bytes, or all if there are fewer.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn up_to(self, len: u64) -> Self {
         Self { len: self.len.min(len), ..self }
     }
 
     /// What is left behind the first `count` bytes.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub(crate) fn skip(self, count: u64) -> Self {
         let count = count.min(self.len);
         // The range lies inside the source, so its end is a valid offset.
-        Self { offset: self.offset.wrapping_add(count), len: self.len.wrapping_sub(count), ..self }
+        Self {
+            offset: (Bounded(self.offset) + count).0,
+            len: (Bounded(self.len) - count).0,
+            ..self
+        }
     }
 
     /// The `len` bytes from `at` on, if they are all there.
     #[inline]
     pub(crate) fn get(self, at: impl Into<Checked>, len: impl Into<Checked>) -> Option<Self> {
         let (at, len) = (checked(at).get()?, checked(len).get()?);
-        let offset = self.offset.wrapping_add(at);
-        (len <= self.len.checked_sub(at)?).then_some(Self { offset, len, ..self })
+        let is_inside = len <= self.len.checked_sub(at)?;
+        is_inside.then_some(Self { offset: (Bounded(self.offset) + at).0, len, ..self })
     }
 
     /// The `len` bytes from `at` on.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn part(self, at: impl Into<Checked>, len: impl Into<Checked>) -> Checks<Self> {
-        let (at, len) = (at.into(), len.into());
-        let needed = || (at + len).get().unwrap_or(u64::MAX);
-        self.get(at, len).ok_or_else(|| self.error(Reason::Truncated).with(needed()))
+        self.part_at(at.into().or_max(), len.into().or_max())
+    }
+
+    /// Not generic over the numbers, so that a small program has it once.
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    fn part_at(&self, at: u64, len: u64) -> Checks<Self> {
+        self.get(at, len).ok_or_else(|| self.error(Reason::Truncated).with(at.saturating_add(len)))
     }
 
     /// A range that a parser found inside this one.
@@ -204,9 +288,14 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
     }
 
     /// The integer of `width` bytes at `at`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn uint(self, at: impl Into<Checked>, width: u8) -> Result<u64, S> {
-        Ok(le_uint(self.part(at, width)?.load(&mut [0; 8])?))
+        self.uint_at(at.into().or_max(), width)
+    }
+
+    #[inline]
+    fn uint_at(&self, at: u64, width: u8) -> Result<u64, S> {
+        Ok(le_uint(self.part(at, width)?.load(&mut [0; MAX_WIDTH])?))
     }
 
     /// Shows `visit` the bytes in order, each piece with its position, until it breaks.
@@ -232,9 +321,11 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
     /// The bytes before the first NUL, if there is one.
     #[inline]
     pub(crate) fn before_nul(self) -> Result<Option<Self>, S> {
-        self.pieces::<TEXT_PIECE, _>(|at, piece| match piece.iter().position(|&byte| byte == 0) {
-            Some(nul) => ControlFlow::Break(self.up_to(at.wrapping_add(nul as u64))),
-            None => ControlFlow::Continue(()),
+        self.search(self.bookmark(|| 0), |at, piece| {
+            match piece.iter().position(|&byte| byte == 0) {
+                Some(nul) => ControlFlow::Break(self.up_to((Bounded(at) + nul as u64).0)),
+                None => ControlFlow::Continue(()),
+            }
         })
     }
 
@@ -251,7 +342,12 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
 
     /// How the range sorts against `bytes`.
     pub(crate) fn compare(self, mut bytes: &[u8]) -> Result<Ordering, S> {
-        let difference = self.pieces::<TEXT_PIECE, _>(|_, piece| {
+        let address = bytes.as_ptr().addr() as u64;
+        let bookmark = self.bookmark(|| address.rotate_left(32) ^ u64::from(lookup3(bytes)));
+        if let Some((_, passed)) = bookmark {
+            bytes = usize::try_from(passed).ok().and_then(|at| bytes.get(at..)).unwrap_or_default();
+        }
+        let difference = self.search(bookmark, |_, piece| {
             let other = bytes.split_off(..piece.len().min(bytes.len())).unwrap_or_default();
             match piece.cmp(other) {
                 Ordering::Equal => ControlFlow::Continue(()),
@@ -263,7 +359,7 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
 
     /// How the range sorts against another.
     pub(crate) fn compare_span(self, other: Self) -> Result<Ordering, S> {
-        let difference = other.pieces::<TEXT_PIECE, _>(|at, piece| {
+        let difference = other.search(other.bookmark(|| !self.offset), |at, piece| {
             match self.skip(at).up_to(piece.len() as u64).compare(piece) {
                 Ok(Ordering::Equal) => ControlFlow::Continue(()),
                 unequal_or_failed => ControlFlow::Break(unequal_or_failed),
@@ -278,12 +374,25 @@ impl<'a, S: Source + ?Sized> Span<'a, S> {
         if let Some(bytes) = self.lent() {
             return Ok(lookup3(bytes));
         }
-        let mut hash = Lookup3::new(self.len);
-        self.feed(&mut hash)?;
+        self.hash_around(u64::MAX)
+    }
+
+    /// The hash of a block whose own checksum counts as zeros, if `hole` lies inside it.
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) fn hash_around(self, hole: u64) -> Result<u32, S> {
+        if let Some(hash) = self.ask_hash(Some(hole).filter(|&hole| hole < self.len))? {
+            return Ok(hash);
+        }
+        let (mut hash, rest) = (Lookup3::new(self.len), self.skip(hole));
+        self.up_to(hole).feed(&mut hash)?;
+        if !rest.is_empty() {
+            hash.update(&[0; CHECKSUM_SIZE as usize]);
+            rest.skip(CHECKSUM_SIZE.into()).feed(&mut hash)?;
+        }
         Ok(hash.finish())
     }
 
-    pub(crate) fn feed(self, hash: &mut Lookup3) -> Result<(), S> {
+    fn feed(self, hash: &mut Lookup3) -> Result<(), S> {
         self.pieces::<HASH_PIECE, ()>(|_, piece| {
             hash.update(piece);
             ControlFlow::Continue(())

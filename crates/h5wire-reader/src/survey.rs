@@ -1,4 +1,4 @@
-//! A tour of every structure behind an address, for `h5wire-check`. Not part of the stable API.
+//! A tour of every structure behind an address, for `h5wire-check`.
 //!
 //! The survey reports where each structure lies, verifies each checksum once, and checks what a
 //! reader takes on trust: the order of keys, hashes, counts and free lists. It reads with
@@ -8,10 +8,12 @@ mod chunks;
 mod free_space;
 mod groups;
 mod heaps;
+mod survivors;
 mod trees;
 
 use h5wire::internal::{CHECKSUM_SIZE, Framing, checked};
 use h5wire::{Context, Reason, Structure, Superblock};
+pub use survivors::Survivors;
 
 use crate::file::find_superblock;
 use crate::object::cursor::{FirstChunk, HeaderCursor};
@@ -26,6 +28,12 @@ pub trait Sink {
     /// A structure lies here. Returns `false` if the range was claimed before, and the survey
     /// then leaves the structure alone, which bounds its work.
     fn claim(&mut self, structure: Structure, offset: u64, length: u64) -> bool;
+
+    /// A node lies here, which uses `length` of the bytes in its `room`. Some writers put other
+    /// things in the rest, and only a writer that adds to the node minds.
+    fn claim_node(&mut self, structure: Structure, offset: u64, _length: u64, room: u64) -> bool {
+        self.claim(structure, offset, room)
+    }
 
     /// The checksum at `offset` covers `length` bytes from `start` on.
     fn checksum(&mut self, offset: u64, start: u64, length: u64);
@@ -65,7 +73,7 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
         }
         let settings = survey.file.read_extension(&superblock);
         if let Err(Error::Format(fault)) = settings
-            && matches!(fault.reason(), Reason::Driver | Reason::CacheImage)
+            && (fault.reason() == Reason::Driver || fault.structure() == Structure::CacheImage)
         {
             return Err(fault.into());
         }
@@ -108,6 +116,12 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
 
     fn claim(&mut self, span: Span<'a, S>) -> bool {
         span.is_empty() || self.sink.claim(span.structure(), span.offset(), span.len())
+    }
+
+    /// Claims a node whose used bytes end with `last`.
+    fn claim_node(&mut self, room: Span<'a, S>, last: Span<'a, S>) -> bool {
+        let used = last.offset().abs_diff(room.offset()).saturating_add(last.len());
+        self.sink.claim_node(room.structure(), room.offset(), used.min(room.len()), room.len())
     }
 
     /// Claims a block that ends with its checksum, and verifies that.

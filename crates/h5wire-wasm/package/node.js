@@ -1,11 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
 
+import embedded from "./embedded.js";
 import { init } from "./h5wire.js";
 
 export * from "./h5wire.js";
 
 // Given a compiled module, `init` has finished when it returns.
-init(new WebAssembly.Module(readFileSync(new URL("bindings_bg.wasm", import.meta.url))));
+init(new WebAssembly.Module(gunzipSync(Buffer.from(embedded, "base64"))));
 
 /**
  * A source that reads the file at `path`. Each `check` or `list` opens and closes it.

@@ -3,6 +3,8 @@
 const U64_MAX = 2n ** 64n - 1n;
 const U32_MAX = 2n ** 32n - 1n;
 const DEFAULT_MAX_LINKS = 1_000_000;
+/** @type {bigint} */
+const DEFAULT_MEMORY_LIMIT = 2n ** 30n;
 
 /**
  * A value that the caller gave, for a message.
@@ -54,12 +56,25 @@ function flag(name, value) {
 }
 
 /** @type {(name: string, value: unknown) => bigint} */
-function limit(name, value) {
+export function limit(name, value) {
   const isNumber = typeof value === "number" || typeof value === "bigint";
   if (isNumber && value >= U64_MAX) return U64_MAX;
   if (isNumber && value >= 0 && Number.isInteger(Number(value))) return BigInt(value);
   const message = `${name} must be a whole number from 0 on, or Infinity, not ${describe(value)}`;
   throw isNumber ? new RangeError(message) : new TypeError(message);
+}
+
+/** @type {(name: string, value: unknown) => Uint16Array} */
+function filterIds(name, value) {
+  const isId = (/** @type {number} */ id) => Number.isInteger(id) && id >= 0 && id < 2 ** 16;
+  if (Array.isArray(value) && value.every(isId)) return Uint16Array.from(value);
+  throw new TypeError(`${name} must be an array of filter numbers, such as [32000] for LZF`);
+}
+
+/** @type {(name: string, value: unknown) => (message: string) => void} */
+function callback(name, value) {
+  if (typeof value === "function") return Object(value);
+  throw new TypeError(`${name} must be a function, not ${describe(value)}`);
 }
 
 /**
@@ -79,7 +94,32 @@ export function checkArguments(options) {
     take("maxObjects", limit),
     take("maxDataChunkBytes", limit),
     take("maxWork", limit),
+    take("allowFilters", filterIds) ?? new Uint16Array(),
   ]);
+}
+
+/** @param {unknown} options */
+export function openArguments(options) {
+  return readAll(options, (take) => ({
+    memoryLimit: take("memoryLimit", limit) ?? DEFAULT_MEMORY_LIMIT,
+    salvage: take("salvage", callback),
+    maxCacheBytes: take("maxCacheBytes", limit),
+    maxRequests: take("maxRequests", limit),
+  }));
+}
+
+/**
+ * @param {unknown} options
+ * @returns {string | undefined} The member to read.
+ */
+export function readArguments(options) {
+  return readAll(options, (take) => take("field", text));
+}
+
+/** @type {(name: string, value: unknown) => string} */
+export function text(name, value) {
+  if (typeof value === "string") return value;
+  throw new TypeError(`${name} must be a string, not ${describe(value)}`);
 }
 
 /**

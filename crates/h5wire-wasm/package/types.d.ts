@@ -11,6 +11,36 @@ export interface Source {
   close?(): void;
 }
 
+/** A file whose ranges arrive later, as from a URL. */
+export interface AsyncSource {
+  /** The number of bytes. */
+  readonly size: number;
+  /** Gives exactly the `length` bytes from `offset` on. Several calls can be in flight. */
+  read(
+    offset: number,
+    length: number,
+  ): Promise<Uint8Array | ArrayBuffer> | Uint8Array | ArrayBuffer;
+  /** Called when a `checkAsync` or a `listAsync` ends, however it ends. */
+  close?(): void | Promise<void>;
+}
+
+/** How an asynchronous source is read. */
+export interface FetchOptions {
+  /** The most bytes of the file that are kept; 256 MiB by default. */
+  maxCacheBytes?: Limit;
+  /** The most calls of `read` in flight; 16 by default. */
+  maxRequests?: Limit;
+}
+
+export interface UrlOptions {
+  /** Sent to the URL's own origin, and never through a redirect to another. */
+  headers?: Record<string, string> | [string, string][] | Headers;
+  /** Ends all requests. */
+  signal?: AbortSignal;
+  /** The largest file to take whole from a server that ignores ranges; 256 MiB by default. */
+  maxDownload?: Limit;
+}
+
 /** A whole file in memory, or a source. */
 export type Input = Uint8Array | ArrayBuffer | Source;
 
@@ -29,6 +59,8 @@ export interface CheckOptions {
   allowExternal?: boolean;
   /** Accept filters and link classes that are not part of libhdf5. */
   allowPlugins?: boolean;
+  /** Accept these filters, by their registered numbers, even where plugins are refused. */
+  allowFilters?: number[];
   /** The most `load_bytes`. */
   maxLoadBytes?: Limit;
   /** The most `load_bytes` for each byte of the file. */
@@ -49,11 +81,14 @@ export interface Report {
   valid: boolean;
   verdict: Verdict;
   file_bytes: number;
+  /** What a file that is not HDF5 is, if that is known: `empty`, `html`, `zip`, `netcdf-3` and so on. */
+  other_format?: string;
   /** The gravest first. */
   findings: Finding[];
   /** How many more findings there were than a report holds. */
   omitted_findings: number;
   inventory: Inventory;
+  coverage: Coverage;
   /** Present if the option `byteMap` asked for it. */
   byte_map?: ByteMap;
 }
@@ -79,10 +114,40 @@ export interface Finding {
   path: string | null;
   /** What was expected and what was found. */
   message: string;
+  /** For a refusal, the option that lifts it, in snake case: `max_load_bytes` is `maxLoadBytes`. */
+  option?: string;
+}
+
+/** How far a dataset's stored data was checked. Only `verified` data is known to be intact. */
+export type DataCheck =
+  "nothing_stored" | "verified" | "no_checksum" | "not_decoded" | "not_read" | "damaged";
+
+/** A number of datasets, and the bytes that they store in the file. */
+export interface Tally {
+  datasets: number;
+  bytes: number;
+}
+
+/** How much of the datasets' data was checked. */
+export interface Coverage {
+  /** It matches its checksums. */
+  verified: Tally;
+  /** It is in its place and decodes, but changed values would not show. */
+  no_checksum: Tally;
+  /** It went through a filter that the check has no codec for. */
+  not_decoded: Tally;
+  /** It was not looked at: the check was not deep, met a fault or a limit, or it is in another file. */
+  not_read: Tally;
+  /** It does not decode, or does not match its checksum. */
+  damaged: Tally;
+  /** Of the last three, those whose references or variable-length values were not all followed. */
+  not_followed: Tally;
 }
 
 /** What a file reaches for, and what it would cost to load. */
 export interface Inventory {
+  /** Whether the file may hold more than is listed and counted. */
+  partial: boolean;
   /** The number of groups, datasets and committed datatypes. */
   objects: number;
   /** The size of all datasets' elements, written or not. */
@@ -109,6 +174,9 @@ export interface DatasetCost {
   stored_bytes: number;
   /** What the stored bytes decode to. */
   decoded_bytes: number;
+  /** What it takes to load this dataset alone. */
+  load_bytes: number;
+  data: DataCheck;
 }
 
 /** Something in another file, which was not opened. */

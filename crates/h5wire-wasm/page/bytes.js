@@ -1,68 +1,142 @@
-/** A hex dump around a range of the file. */
+/** A hex dump that scrolls, with a range of the file marked. */
 
 import { byId, count, element, fill, number } from "./dom.js";
+import { MAX_SCROLLED_ROWS, Scroller } from "./scroller.js";
 
-const ROWS = 10;
-const ROWS_BEFORE = 3;
+const ROW_HEIGHT = 1.125;
+const ROWS_BEFORE = 2;
 /** What sixteen columns take, in pixels. */
-const WIDE = 550;
+const WIDE = 590;
+/** The bytes in one read, which is a multiple of any row, and the most reads that are kept. */
+const BLOCK = 16384;
+const KEPT_BLOCKS = 64;
 
 /** @typedef {{ offset: number, size: number, structure: string }} Range */
 
-/** Reads can finish out of order, and only the latest is shown. */
-let latest = 0;
+export class Bytes {
+  #view = byId("bytes");
+  #scroller = new Scroller(this.#view, ROW_HEIGHT, (row) => this.#row(row));
+  /**
+   * @type {{ session: import("./session.js").Session, size: number,
+   *   blocks: Map<number, Uint8Array | undefined> } | undefined}
+   */
+  #file;
+  /** @type {Range | undefined} */
+  #range;
+  #columns = 8;
+  /** The first byte that scrolling reaches. In a large file, that is some way before the range. */
+  #start = 0;
 
-/**
- * @param {Blob} file
- * @param {Range} range
- * @param {string} tone The class that colours the range.
- */
-export async function showBytes(file, { offset, size, structure }, tone) {
-  const [dump, request] = [byId("bytes"), ++latest];
-  const columns = dump.clientWidth >= WIDE ? 16 : 8;
-  const rowsInFile = Math.ceil(file.size / columns);
-  const firstRow = Math.min(Math.floor(offset / columns) - ROWS_BEFORE, rowsInFile - ROWS);
-  const start = Math.max(firstRow, 0) * columns;
-  const read = file.slice(start, start + ROWS * columns).arrayBuffer();
-  const buffer = await read.catch(() => undefined);
-  if (request !== latest) return;
-
-  const bytes = new Uint8Array(buffer ?? new ArrayBuffer(0));
-  const digits = Math.max(file.size.toString(16).length, 6);
-  const rows = [];
-  for (let at = 0; at < bytes.length; at += columns) {
-    const row = [...bytes.subarray(at, at + columns)];
-    const [from, to] = [offset, offset + size].map((edge) => Math.max(edge - start - at, 0));
-    const hex = row.map((byte) => byte.toString(16).padStart(2, "0"));
-    const text = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : "·"));
-    rows.push(
-      element(
-        "div",
-        "",
-        element("span", "muted", `${(start + at).toString(16).padStart(digits, "0")}  `),
-        ...marked(hex, from, to, " "),
-        "   ".repeat(columns - row.length) + "  ",
-        ...marked(text, from, to, ""),
-      ),
+  constructor() {
+    const input = byId("offset", HTMLInputElement);
+    input.addEventListener("input", () => input.setCustomValidity(""));
+    byId("offset-form").addEventListener("submit", (event) => {
+      event.preventDefault();
+      const offset = Number(input.value.replace(/[\s,_]/g, ""));
+      if (Number.isSafeInteger(offset) && offset >= 0) {
+        return this.show({ offset, size: 1, structure: "typed offset" }, "plain");
+      }
+      input.setCustomValidity("Type an offset, such as 4096 or 0x1000.");
+      input.reportValidity();
+    });
+    new ResizeObserver(() => this.#columns !== this.#fitting() && this.#layOut()).observe(
+      this.#view,
     );
   }
-  dump.className = tone;
-  fill(dump, ...rows);
-  fill(byId("bytes-place"), `${structure}, ${count(size, "byte")} at ${number(offset)}`);
 
-  const end = `The file ends at byte ${number(file.size)}`;
-  fill(
-    byId("bytes-note"),
-    !buffer
-      ? "The file can no longer be read. If it changed, choose it again."
-      : offset >= file.size
-        ? `${end}, before this range starts.`
-        : offset + size > file.size
-          ? `${end}, before this range does.`
-          : offset + size > start + bytes.length
-            ? "The range goes on past these bytes."
-            : "",
-  );
+  /** @param {import("./session.js").Session} session */
+  open(session) {
+    this.#file = undefined;
+    this.clear("");
+    session.size.then(
+      (size) => {
+        this.#file = { session, size, blocks: new Map() };
+        this.#layOut();
+      },
+      (error) => this.clear(error.message),
+    );
+  }
+
+  /** @param {string} reason */
+  clear(reason) {
+    this.#range = undefined;
+    this.#scroller.setLength(0);
+    this.#scroller.moveTo(0);
+    fill(byId("bytes-place"), reason);
+  }
+
+  /**
+   * @param {Range} range
+   * @param {string} tone The class that colours it.
+   */
+  show(range, tone) {
+    this.#range = range;
+    this.#view.className = tone;
+    this.#layOut();
+  }
+
+  #fitting() {
+    return this.#view.clientWidth >= WIDE ? 16 : 8;
+  }
+
+  #layOut() {
+    if (!this.#file || !this.#range) return;
+    const [{ offset, size, structure }, end] = [this.#range, this.#file.size];
+    const columns = (this.#columns = this.#fitting());
+    const rowsInFile = Math.ceil(end / columns);
+    const row = Math.min(Math.floor(offset / columns), rowsInFile);
+    const first = Math.max(row - MAX_SCROLLED_ROWS / 10, 0);
+    this.#start = first * columns;
+    this.#scroller.setLength(Math.min(rowsInFile - first, MAX_SCROLLED_ROWS));
+    this.#scroller.moveTo(row - first - ROWS_BEFORE);
+    const cut = offset + size > end ? `. The file ends at byte ${number(end)}.` : "";
+    fill(byId("bytes-place"), `${structure}, ${count(size, "byte")} at ${number(offset)}${cut}`);
+  }
+
+  /**
+   * The block that holds `offset`, or nothing while it is being read.
+   * @param {number} offset
+   */
+  #block(offset) {
+    const [file, start] = [this.#file, offset - (offset % BLOCK)];
+    if (!file || file.blocks.has(start)) return file?.blocks.get(start);
+    if (file.blocks.size >= KEPT_BLOCKS) file.blocks.clear();
+    file.blocks.set(start, undefined);
+    file.session.call("bytes", start, Math.min(BLOCK, file.size - start)).then(
+      (bytes) => {
+        file.blocks.set(start, bytes);
+        this.#scroller.render();
+      },
+      (error) => {
+        file.blocks.delete(start);
+        this.clear(error.message);
+      },
+    );
+  }
+
+  /** @param {number} index */
+  #row(index) {
+    const columns = this.#columns;
+    const start = this.#start + index * columns;
+    const { offset = 0, size = 0 } = this.#range ?? {};
+    const row = [
+      ...(this.#block(start)
+        ?.subarray(start % BLOCK)
+        .subarray(0, columns) ?? []),
+    ];
+    const [from, to] = [offset, offset + size].map((edge) => Math.max(edge - start, 0));
+    const hex = row.map((byte) => byte.toString(16).padStart(2, "0"));
+    const text = row.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : "·"));
+    const width = number(this.#file?.size ?? 0).length;
+    return element(
+      "div",
+      "",
+      element("span", "muted", `${number(start).padStart(width)}  `),
+      ...marked(hex, from, to, " "),
+      "   ".repeat(columns - row.length) + "  ",
+      ...marked(text, from, to, ""),
+    );
+  }
 }
 
 /**

@@ -58,3 +58,14 @@ export function size(bytes) {
   const power = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);
   return `${Number((bytes / 1024 ** power).toFixed(power ? 1 : 0))} ${UNITS[power]}`;
 }
+
+/**
+ * A message of the module as a sentence.
+ * @type {(text: string) => string}
+ */
+export const sentence = (text) =>
+  text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/\.?$/, ".");
+
+/** @type {(tag: "th" | "td", cells: (Node | string)[]) => HTMLElement} */
+export const tableRow = (tag, cells) =>
+  element("tr", "", ...cells.map((cell) => element(tag, "", cell)));

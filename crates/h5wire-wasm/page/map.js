@@ -8,73 +8,90 @@ import { FAMILIES, Picture, ROWS, shares } from "./picture.js";
 export class ByteMap {
   #canvas = byId("map", HTMLCanvasElement);
   #pathOf;
+  #onChoose;
   /**
-   * @type {{ report: import("./types.js").Report, regions: import("./messages.js").Regions,
-   *   onChoose(range: Range): void } | undefined}
+   * @type {{ report: import("./h5wire/index.js").Report, regions: import("./messages.js").Regions,
+   *   gap: string } | undefined}
    */
   #file;
   /** @type {{ picture: Picture, image: ImageData } | undefined} */
   #drawn;
-  /** @type {Range} */
-  #range = { offset: 0, size: 0, structure: "" };
+  /** @type {Range | undefined} */
+  #range;
 
-  /** @param {(address: number) => string | undefined} pathOf */
-  constructor(pathOf) {
+  /**
+   * @param {(address: number) => string | undefined} pathOf
+   * @param {(range: Range) => void} onChoose
+   */
+  constructor(pathOf, onChoose) {
     this.#pathOf = pathOf;
+    this.#onChoose = onChoose;
     const canvas = this.#canvas;
     const under = (/** @type {MouseEvent} */ event) => this.#drawn?.picture.offsetAt(event) ?? 0;
     canvas.addEventListener("mousemove", (event) => this.#describe(under(event)));
-    canvas.addEventListener("mouseleave", () => this.#describe(this.#range.offset));
+    canvas.addEventListener("mouseleave", () => this.#describe(this.#range?.offset));
     canvas.addEventListener("click", (event) => this.#choose(this.#indexAt(under(event))));
     canvas.addEventListener("keydown", (event) => this.#press(event));
     new ResizeObserver(() => this.#draw()).observe(canvas);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
   }
 
-  /**
-   * @param {import("./types.js").Report} report
-   * @param {import("./messages.js").Regions} regions
-   * @param {(range: Range) => void} onChoose
-   */
-  show(report, regions, onChoose) {
-    this.#file = { report, regions, onChoose };
-    const totals = shares(regions, report.file_bytes, 1);
-    const entries = FAMILIES.map(([name, title], family) => {
-      const total = element("span", "muted", size(totals[family][0]));
-      const entry = element("li", "", element("span", `swatch ${name}`), `${title} `, total);
-      return Object.assign(entry, { hidden: totals[family][0] === 0 });
-    });
-    const faults = element("li", "", element("span", "swatch fault"), "Findings");
-    fill(byId("legend"), ...entries, Object.assign(faults, { hidden: !report.findings.length }));
-    const starts = Array.from({ length: ROWS }, (_, row) => (row * report.file_bytes) / ROWS);
-    fill(byId("map-offsets"), ...starts.map((start) => element("span", "", size(start))));
-    this.#canvas.ariaValueMax = String(report.file_bytes);
-    this.#draw();
-    this.#choose(0);
+  clear() {
+    this.#file = this.#drawn = this.#range = undefined;
   }
 
   /**
-   * Outlines a range.
-   * @param {Range} range
+   * @param {import("./messages.js").Checked} checked
+   * @param {boolean} isDeep
+   */
+  show({ report, regions }, isDeep) {
+    // Only datasets' values lead to some heaps, and a fault hides what lies behind it.
+    const isWhole = isDeep && !report.inventory.partial;
+    const doubt =
+      isDeep || !report.valid
+        ? "the check was partial"
+        : "only a deep check can tell if it is used";
+    this.#file = { report, regions, gap: isWhole ? "unused" : `not reached (${doubt})` };
+    const totals = shares(regions, report.file_bytes, 1);
+    const entries = FAMILIES.map(([name, title], family) => {
+      const words = name === "unused" && isWhole ? "Unused" : title;
+      const total = element("span", "muted", size(totals[family][0]));
+      const entry = element("li", "", element("span", `swatch ${name}`), `${words} `, total);
+      return Object.assign(entry, { hidden: totals[family][0] === 0 });
+    });
+    const faults = element("li", "", element("span", "swatch finding-mark"), "Findings");
+    fill(byId("legend"), ...entries, Object.assign(faults, { hidden: !report.findings.length }));
+    this.#canvas.ariaValueMax = String(report.file_bytes);
+    this.#draw();
+  }
+
+  /**
+   * Outlines a range, or none.
+   * @param {Range | undefined} range
    */
   point(range) {
     this.#range = range;
-    this.#canvas.ariaValueNow = String(range.offset);
-    this.#canvas.ariaValueText = this.#describe(range.offset);
+    this.#canvas.ariaValueNow = String(range?.offset ?? 0);
+    this.#canvas.ariaValueText = this.#describe(range?.offset);
     if (!this.#drawn) return;
     this.#drawn.picture.pen.putImageData(this.#drawn.image, 0, 0);
-    this.#drawn.picture.outline(range, getComputedStyle(this.#canvas).color);
+    if (range) this.#drawn.picture.outline(range, getComputedStyle(this.#canvas).color);
+  }
+
+  /** @param {number} offset */
+  regionAt(offset) {
+    return this.#region(this.#indexAt(offset));
   }
 
   /**
-   * Chooses the header of the object at `address`.
+   * The header of the object at `address`.
    * @param {number} address
    */
-  chooseObject(address) {
-    if (!this.#file) return;
+  headerOf(address) {
+    if (!this.#file) return undefined;
     const { objects, structures, structureNames } = this.#file.regions;
     const header = structureNames.indexOf("object header");
-    this.#choose(
+    return this.#region(
       objects.findIndex((object, at) => object === address && structures[at] === header),
     );
   }
@@ -94,7 +111,7 @@ export class ByteMap {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const { offset } = this.#range;
+    const offset = this.#range?.offset ?? 0;
     const [index, row] = [this.#indexAt(offset), (this.#file?.report.file_bytes ?? 0) / ROWS];
     const next = {
       ArrowLeft: index - 1,
@@ -112,19 +129,17 @@ export class ByteMap {
   /** @param {number} index */
   #choose(index) {
     const region = this.#region(index);
-    if (!region) return;
-    this.point(region);
-    this.#file?.onChoose(region);
+    if (region) this.#onChoose(region);
   }
 
   /** @param {number} index */
   #region(index) {
-    const regions = this.#file?.regions;
+    const { regions, gap = "" } = this.#file ?? {};
     if (regions?.offsets[index] === undefined) return undefined;
     return {
       offset: regions.offsets[index],
       size: regions.sizes[index],
-      structure: regions.structureNames[regions.structures[index]],
+      structure: regions.structureNames[regions.structures[index]] || gap,
       object_address: regions.objects[index],
     };
   }
@@ -146,15 +161,16 @@ export class ByteMap {
 
   /**
    * Says what is at `offset`.
-   * @param {number} offset
+   * @param {number | undefined} offset
    */
-  #describe(offset) {
-    const region = this.#region(this.#indexAt(offset));
-    let text = `Byte ${number(Math.floor(offset))} is in no structure that was reached`;
-    if (region && offset >= region.offset && offset < region.offset + region.size) {
-      const path = this.#pathOf(region.object_address);
+  #describe(offset = NaN) {
+    const region = this.regionAt(offset);
+    let text = "";
+    if (region && offset < region.offset + region.size) {
+      // Many objects keep values in one global heap.
+      const path = region.structure !== "global heap" && this.#pathOf(region.object_address);
       const place = `${size(region.size)} at byte ${number(region.offset)}`;
-      text = `${region.structure}, ${place}${path === undefined ? "" : `, of ${path}`}`;
+      text = `${region.structure}, ${place}${path ? `, of ${path}` : ""}`;
     }
     fill(byId("map-note"), text);
     return text;

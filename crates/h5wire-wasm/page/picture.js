@@ -1,6 +1,6 @@
 /** Draws the byte map: the file runs along rows, and each pixel shows the shares of its bytes. */
 
-export const ROWS = 6;
+export const ROWS = 8;
 
 /** A class for the colour, a title, and the structures that belong. The first match wins. */
 export const FAMILIES = /** @type {const} */ ([
@@ -10,7 +10,7 @@ export const FAMILIES = /** @type {const} */ ([
   ["headers", "Object headers", /^object header|^header /],
   ["free", "Free space", /^free/],
   ["file", "File header", /./],
-  ["unused", "Unused or not reached", /^$/],
+  ["unused", "Not reached", /^$/],
 ]);
 const UNUSED = FAMILIES.length - 1;
 
@@ -52,7 +52,7 @@ export class Picture {
     canvas.width = Math.max(Math.round(canvas.clientWidth * devicePixelRatio), 1);
     canvas.height = Math.max(Math.round(canvas.clientHeight * devicePixelRatio), ROWS);
     this.pitch = Math.floor(canvas.height / ROWS);
-    this.margin = Math.round(3 * devicePixelRatio);
+    this.margin = Math.round(2 * devicePixelRatio);
   }
 
   /**

@@ -1,31 +1,19 @@
-/** The object tree. Only the rows in view exist, so its size does not matter. */
+/** The object tree, and its filter. */
 
-import { byId, count, element, fill, number, size } from "./dom.js";
+import { byId, count, element, fill, number } from "./dom.js";
+import { Scroller } from "./scroller.js";
+import { summary } from "./words.js";
 
-/** @typedef {import("./messages.js").Row} Row */
+/** @typedef {import("./h5wire/index.js").Entry} Row */
 
-/** As many as the style sheet has room for. */
-const ROWS_IN_VIEW = 12;
-/** Browsers cap an element's height, so a longer list scrolls faster. */
-const MAX_SCROLLED_ROWS = 250_000;
+const ROW_HEIGHT = 1.5;
 /** A tree with no more rows than this starts with every group open. */
 const SMALL = 200;
-
-/** @type {(row: Row) => string} */
-function summary({ kind, shape, datatype, file, target, same_as, error }) {
-  if (error !== null) return error.message;
-  if (same_as !== null) return `same as ${same_as}`;
-  if (kind === "soft") return `→ ${target}`;
-  if (kind === "external") return `→ ${target} in ${file}`;
-  if (kind === "user") return "user-defined link";
-  if (kind === "datatype") return `datatype ${datatype}`;
-  if (kind !== "dataset") return "";
-  return `[${shape ? shape.map(number).join(" × ") || "scalar" : "empty"}] ${datatype}`;
-}
 
 export class Tree {
   #view = byId("tree");
   #filter = byId("filter", HTMLInputElement);
+  #scroller = new Scroller(this.#view, ROW_HEIGHT, (place) => this.#item(place));
   #onChoose;
   /** @type {Row[]} Depth first. */
   #rows = [];
@@ -33,41 +21,46 @@ export class Tree {
   #paths = new Map();
   /** @type {Set<number>} The groups that are open, as indexes into `#rows`. */
   #open = new Set();
-  /** @type {number[]} The rows that can be scrolled to. */
+  /** @type {number[]} The rows that can be scrolled to. An index into this is a place. */
   #listed = [];
-  /** The chosen row and the first in view, as indexes into `#listed`. */
-  #chosen = 0;
-  #top = 0;
+  /** The chosen row, as an index into `#rows`. The filter may hide it. */
+  #chosen = -1;
+  #total = "";
 
-  /** @param {(address: number) => void} onChoose */
+  /** @param {(row: Row, isQuiet: boolean) => void} onChoose A quiet choice leaves the bytes alone. */
   constructor(onChoose) {
     this.#onChoose = onChoose;
     this.#view.addEventListener("keydown", (event) => this.#press(event));
-    this.#view.addEventListener("scroll", () => {
-      const top = Math.round(this.#view.scrollTop / this.#step());
-      if (top !== this.#top) this.#render(top);
+    this.#filter.addEventListener("input", () => {
+      if (!this.#wanted()) this.#openAbove(this.#chosen);
+      this.#list();
     });
-    this.#filter.addEventListener("input", () => this.#list(0));
+    this.#filter.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== "ArrowDown") return;
+      event.preventDefault();
+      this.#view.focus();
+      this.#choose(this.#place());
+    });
   }
 
   clear() {
     [this.#rows, this.#paths, this.#open] = [[], new Map(), new Set([0])];
-    this.#filter.value = "";
-    fill(byId("tree-count"), "listing…");
-    this.#list(0);
+    [this.#chosen, this.#filter.value, this.#total] = [-1, "", "listing…"];
+    this.#list();
   }
 
-  /** @param {{ rows: Row[], isLast: boolean, truncated: boolean }} batch */
-  add({ rows, isLast, truncated }) {
-    for (const row of rows) {
-      this.#rows.push(row);
-      if (row.same_as === null) this.#paths.set(row.address, row.path);
+  /** @param {import("./session.js").Session} session */
+  async load(session) {
+    const { count: length, truncated } = await session.call("list");
+    while (this.#rows.length < length) {
+      for (const row of await session.call("rows", this.#rows.length)) {
+        this.#rows.push(row);
+        if (row.same_as === null) this.#paths.set(row.address, row.path);
+      }
     }
-    if (!isLast) return;
-    if (this.#rows.length <= SMALL) this.#open = new Set(this.#rows.keys());
-    const links = count(this.#rows.length - 1, "link");
-    fill(byId("tree-count"), truncated ? `the first ${links}` : links);
-    this.#list(0);
+    if (length <= SMALL) this.#open = new Set(this.#rows.keys());
+    this.#total = `${truncated ? "the first " : ""}${count(length - 1, "link")}`;
+    this.#list();
   }
 
   /** @param {number} address */
@@ -76,11 +69,41 @@ export class Tree {
   }
 
   /**
-   * Works out which rows the filter, or else the open groups, let through.
-   * @param {number} chosen
+   * Says whether the tree has the path.
+   * @param {string} path
    */
-  #list(chosen) {
-    const wanted = this.#filter.value.trim().toLowerCase();
+  choosePath(path, isQuiet = false) {
+    const index = this.#rows.findIndex((row) => row.path === path);
+    if (index < 0) return false;
+    if (!this.#listed.includes(index)) this.#filter.value = "";
+    this.#chosen = index;
+    this.#openAbove(index);
+    this.#list();
+    this.#onChoose(this.#rows[index], isQuiet);
+    return true;
+  }
+
+  #wanted() {
+    return this.#filter.value.trim().toLowerCase();
+  }
+
+  /** The place of the chosen row, or -1. */
+  #place() {
+    return this.#listed.indexOf(this.#chosen);
+  }
+
+  /** @param {number} index */
+  #openAbove(index) {
+    for (let depth = this.#rows[index]?.depth; depth > 0; index--) {
+      if (this.#rows[index].depth >= depth) continue;
+      this.#open.add(index);
+      depth--;
+    }
+  }
+
+  /** Works out which rows the filter, or else the open groups, let through. */
+  #list() {
+    const wanted = this.#wanted();
     let closedDepth = Infinity;
     this.#listed = [];
     this.#rows.forEach(({ path, depth }, index) => {
@@ -88,15 +111,11 @@ export class Tree {
       closedDepth = this.#open.has(index) ? Infinity : depth;
       this.#listed.push(index);
     });
-    const height = Math.min(this.#listed.length, MAX_SCROLLED_ROWS) / ROWS_IN_VIEW;
-    byId("tree-extent").style.height = `${height * 100}%`;
-    this.#reveal(chosen);
-  }
-
-  /** The pixels of scrolling that move the list by one row. */
-  #step() {
-    const { scrollHeight, clientHeight } = this.#view;
-    return (scrollHeight - clientHeight) / (this.#listed.length - ROWS_IN_VIEW) || 1;
+    const { length } = this.#listed;
+    const matches = `${length ? number(length) : "no"} ${length === 1 ? "match" : "matches"}`;
+    fill(byId("tree-count"), wanted ? `${matches} in ${this.#total}` : this.#total);
+    this.#scroller.setLength(length);
+    this.#scroller.reveal(this.#place());
   }
 
   /**
@@ -105,89 +124,76 @@ export class Tree {
    */
   #isOpen(index) {
     const hasLinks = this.#rows[index + 1]?.depth > this.#rows[index]?.depth;
-    return hasLinks && !this.#filter.value.trim() ? this.#open.has(index) : undefined;
+    return hasLinks && !this.#wanted() ? this.#open.has(index) : undefined;
   }
 
-  /** @param {number} place */
-  #toggle(place) {
-    const index = this.#listed[place];
-    if (this.#isOpen(index) === undefined) return;
-    if (!this.#open.delete(index)) this.#open.add(index);
-    this.#list(place);
+  /** Opens or closes the chosen row. */
+  #toggle() {
+    if (this.#isOpen(this.#chosen) === undefined) return;
+    if (!this.#open.delete(this.#chosen)) this.#open.add(this.#chosen);
+    this.#list();
   }
 
-  /** @param {number} place */
-  #choose(place) {
-    this.#reveal(Math.max(Math.min(place, this.#listed.length - 1), 0));
-    const address = this.#rows[this.#listed[this.#chosen]]?.address;
-    if (typeof address === "number") this.#onChoose(address);
-  }
-
-  /** @param {number} place */
-  #reveal(place) {
-    this.#chosen = place;
-    const lastTop = Math.max(this.#listed.length - ROWS_IN_VIEW, 0);
-    this.#render(Math.min(Math.max(this.#top, place - ROWS_IN_VIEW + 1), place, lastTop));
-    this.#view.scrollTop = this.#top * this.#step();
-
-    const row = this.#rows[this.#listed[place]];
-    const { stored_bytes = 0, declared_bytes = 0 } = row?.cost ?? {};
-    const cost = row?.cost && `${size(stored_bytes)} stored of ${size(declared_bytes)}`;
-    const facts = row ? [row.path, summary(row), cost] : [this.#rows.length && "No path matches."];
-    fill(byId("tree-note"), facts.filter(Boolean).join(" · "));
+  /** @param {number} wanted A place, which may lie past either end. */
+  #choose(wanted) {
+    const place = Math.max(Math.min(wanted, this.#listed.length - 1), 0);
+    if (this.#listed.length === 0) return;
+    this.#chosen = this.#listed[place];
+    this.#scroller.reveal(place);
+    this.#onChoose(this.#rows[this.#chosen], false);
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    const [place, listed] = [this.#chosen, this.#listed];
-    const isOpen = this.#isOpen(listed[place]);
-    const depthOf = (/** @type {number} */ index) => this.#rows[index].depth;
+    const [place, chosen, page] = [this.#place(), this.#chosen, this.#scroller.inView];
+    const isOpen = this.#isOpen(chosen);
     const isParent = (/** @type {number} */ index) =>
-      index < listed[place] && depthOf(index) < depthOf(listed[place]);
+      index < chosen && this.#rows[index].depth < this.#rows[chosen].depth;
     const action = {
       ArrowUp: () => this.#choose(place - 1),
       ArrowDown: () => this.#choose(place + 1),
-      PageUp: () => this.#choose(place - ROWS_IN_VIEW),
-      PageDown: () => this.#choose(place + ROWS_IN_VIEW),
+      PageUp: () => this.#choose(place - page),
+      PageDown: () => this.#choose(place + page),
       Home: () => this.#choose(0),
       End: () => this.#choose(Infinity),
-      Enter: () => this.#toggle(place),
-      ArrowRight: () => (isOpen ? this.#choose(place + 1) : this.#toggle(place)),
+      Enter: () => (this.#choose(place), this.#toggle()),
+      ArrowRight: () => (isOpen ? this.#choose(place + 1) : this.#toggle()),
       ArrowLeft: () =>
-        isOpen ? this.#toggle(place) : this.#choose(listed.findLastIndex(isParent)),
+        isOpen ? this.#toggle() : this.#choose(this.#listed.findLastIndex(isParent)),
     }[event.key];
     if (!action) return;
     event.preventDefault();
     action();
   }
 
-  /** @param {number} top */
-  #render(top) {
-    this.#top = top;
-    const isFiltered = this.#filter.value.trim() !== "";
-    const items = this.#listed.slice(top, top + ROWS_IN_VIEW).map((index, below) => {
-      const [row, place] = [this.#rows[index], top + below];
-      const item = element(
-        "div",
-        `row ${row.kind} ${row.error === null ? "" : "error"}`,
-        element("span", "name", isFiltered || index === 0 ? row.path : row.name),
-        element("span", "muted", summary(row)),
-      );
-      Object.assign(item, {
-        id: `row-${index}`,
-        role: "treeitem",
-        ariaLevel: row.depth + 1,
-        ariaSelected: place === this.#chosen,
-        ariaExpanded: this.#isOpen(index) ?? null,
-      });
-      item.style.setProperty("--depth", String(isFiltered ? 0 : row.depth));
-      item.addEventListener("click", () => {
-        this.#choose(place);
-        this.#toggle(place);
-      });
-      return item;
+  /** @param {number} place */
+  #item(place) {
+    const index = this.#listed[place];
+    const [row, isFiltered] = [this.#rows[index], this.#wanted() !== ""];
+    // The groups give way before the name does.
+    const groups = isFiltered ? row.path.slice(0, row.path.length - row.name.length) : "";
+    const item = element(
+      "div",
+      `row ${row.kind} ${row.error === null ? "" : "error"}`,
+      element("span", "groups", groups),
+      element("span", "name", index === 0 && !isFiltered ? row.path : row.name),
+      element("span", "muted", summary(row)),
+    );
+    Object.assign(item, {
+      id: `row-${index}`,
+      role: "treeitem",
+      ariaLevel: row.depth + 1,
+      ariaSelected: index === this.#chosen,
+      ariaExpanded: this.#isOpen(index) ?? null,
     });
-    fill(byId("tree-rows"), ...items);
-    this.#view.setAttribute("aria-activedescendant", items[this.#chosen - top]?.id ?? "");
+    item.style.setProperty("--depth", String(isFiltered ? 0 : row.depth));
+    item.addEventListener("click", ({ target }) => {
+      // A click on an open group's name is to look at it. Its arrow, or a second click, closes it.
+      const toggles = index === this.#chosen || target === item || !this.#isOpen(index);
+      this.#choose(place);
+      if (toggles) this.#toggle();
+    });
+    if (index === this.#chosen) this.#view.setAttribute("aria-activedescendant", item.id);
+    return item;
   }
 }

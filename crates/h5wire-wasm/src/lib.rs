@@ -5,9 +5,14 @@
 
 extern crate alloc;
 
+#[cfg(feature = "full")]
+pub mod full;
+mod remote;
+
 use alloc::string::String;
 
-use h5wire_check::{Options, Policy, WorkLimit};
+use h5wire_check::internal::PolicyChanges;
+use h5wire_check::{FilterId, Options, Policy, Validator};
 use h5wire_reader::{PageCache, Source};
 use serde::Serialize;
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -62,8 +67,7 @@ fn json(outcome: Result<impl Serialize, ()>) -> Option<String> {
     serde_json::to_string(&outcome.ok()?).ok()
 }
 
-/// The report as JSON, or nothing if a read failed. What is not given is as the policy has it,
-/// and `u64::MAX` lifts a limit.
+/// The report as JSON, or nothing if a read failed. See [`PolicyChanges`] for the limits.
 #[wasm_bindgen]
 #[expect(clippy::too_many_arguments, reason = "numbers cross the boundary with no decoder")]
 pub fn check(
@@ -79,28 +83,34 @@ pub fn check(
     max_objects: Option<u64>,
     max_data_chunk_bytes: Option<u64>,
     max_work: Option<u64>,
+    allowed_filters: &[u16],
 ) -> Option<String> {
-    let mut policy = if is_untrusted { Policy::UNTRUSTED } else { Policy::INTEGRITY };
-    let limit = |given: Option<u64>, of_policy| {
-        given.map_or(of_policy, |most| (most < u64::MAX).then_some(most))
+    let policy = if is_untrusted { Policy::UNTRUSTED } else { Policy::INTEGRITY };
+    let changes = PolicyChanges {
+        allow_external,
+        allow_plugins,
+        max_load_bytes,
+        max_expansion_ratio,
+        expansion_floor,
+        max_objects,
+        max_data_chunk_bytes,
+        max_work,
     };
-    policy.allow_external = allow_external.unwrap_or(policy.allow_external);
-    policy.allow_plugins = allow_plugins.unwrap_or(policy.allow_plugins);
-    policy.max_load_bytes = limit(max_load_bytes, policy.max_load_bytes);
-    policy.max_expansion_ratio = limit(max_expansion_ratio, policy.max_expansion_ratio);
-    // As in the program, a ratio that was asked for is not voided by a floor that was not.
-    let floor = expansion_floor.or(max_expansion_ratio.map(|_| 0));
-    policy.expansion_floor = floor.unwrap_or(policy.expansion_floor);
-    policy.max_objects = limit(max_objects, policy.max_objects);
-    policy.max_data_chunk_bytes = limit(max_data_chunk_bytes, policy.max_data_chunk_bytes);
-    policy.max_work = max_work.map_or(policy.max_work, WorkLimit::Fixed);
-    let mut options = Options::new(policy);
+    let mut options = Options::new(changes.apply(policy));
     (options.deep, options.byte_map) = (deep, byte_map);
-    json(h5wire_check::check(&cached(input), &options))
+    let filters = allowed_filters.iter().map(|&id| FilterId(id));
+    let validator = Validator::new(options).allow_filters(filters);
+    json(match remote::sparse(input) {
+        Some(sparse) => validator.check(&sparse).map_err(drop),
+        None => validator.check(&cached(input)),
+    })
 }
 
 /// The listing as JSON, or nothing if a read failed.
 #[wasm_bindgen]
 pub fn list(input: &Input, max_links: usize) -> Option<String> {
-    json(h5wire_check::list(&cached(input), max_links))
+    match remote::sparse(input) {
+        Some(sparse) => json(h5wire_check::list(&sparse, max_links).map_err(drop)),
+        None => json(h5wire_check::list(&cached(input), max_links)),
+    }
 }

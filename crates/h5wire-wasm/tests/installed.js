@@ -17,3 +17,6 @@ npm("install", "--offline", "--no-audit", "--no-fund", `./${filename}`);
 
 writeFileSync(join(project, "index.js"), 'export * from "h5wire";');
 export const h5wire = await import(pathToFileURL(join(project, "index.js")));
+
+writeFileSync(join(project, "full.js"), 'export * from "h5wire/full";');
+export const full = await import(pathToFileURL(join(project, "full.js")));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { copyFileSync, readFileSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -11,7 +12,7 @@ import { h5wire, project } from "./installed.js";
 
 const { check, checkJson, fileSource, list } = h5wire;
 const { expected, fixture } = files;
-const BUDGET = 126_000;
+const BUDGETS = { "h5wire/wasm": 144_000, "h5wire/full/wasm": 290_000 };
 
 const example = readFileSync(fixture("example"));
 const fixtures = readdirSync(join(files.root, "fixtures")).flatMap((name) =>
@@ -36,14 +37,14 @@ function program(paths, ...flags) {
     .map((line) => line.replace(/^\{"file":"[^"]*",/, "{"));
 }
 
-test("the one module is within its budget", (t) => {
-  const folder = join(project, "node_modules/h5wire");
-  const modules = readdirSync(folder).filter((name) => name.endsWith(".wasm"));
-  assert.equal(modules.length, 1);
-  const { length } = gzipSync(readFileSync(join(folder, modules[0])), { level: 9 });
-  t.diagnostic(`${length} bytes of gzip`);
-  assert(length <= BUDGET, `${length} bytes of gzip, over ${BUDGET}`);
-});
+for (const [name, budget] of Object.entries(BUDGETS)) {
+  test(`${name} is within its budget`, (t) => {
+    const path = createRequire(join(project, "index.js")).resolve(name);
+    const { length } = gzipSync(readFileSync(path), { level: 9 });
+    t.diagnostic(`${length} bytes of gzip`);
+    assert(length <= budget, `${length} bytes of gzip, over ${budget}`);
+  });
+}
 
 test("the package holds what its README links to", () => {
   const folder = join(project, "node_modules/h5wire");
@@ -57,8 +58,11 @@ test("reports are the program's, to the byte", () => {
   const paths = [...fixtures.map(fixture), ...odd, files.write("cut", example.subarray(0, 5000))];
   const strict = { policy: "untrusted", deep: true };
   for (const [options, ...flags] of [[{}], [strict, "--policy", "untrusted", "--deep"]]) {
-    const reports = paths.map((path) => checkJson(fileSource(path), options));
-    assert.deepEqual(reports, program(paths, ...flags));
+    // The program has codecs that this module lacks.
+    const undecoded = (path) => check(fileSource(path), options).coverage.not_decoded.datasets;
+    const decoded = paths.filter((path) => undecoded(path) === 0);
+    const reports = decoded.map((path) => checkJson(fileSource(path), options));
+    assert.deepEqual(reports, program(decoded, ...flags));
   }
 });
 
@@ -150,6 +154,7 @@ test("each option does its job", () => {
   for (const [input, code, refusing, accepting] of [
     [links, "reaches-outside", { policy }, { policy, allowExternal: true }],
     [filters, "needs-plugin", { allowPlugins: false }, { policy, allowPlugins: true }],
+    [filters, "needs-plugin", { policy, allowFilters: [32001] }, { policy, allowFilters: [32000] }],
     [example, "object-limit", { maxObjects: 5 }, { maxObjects: 6n }],
     [example, "work-limit", { maxWork: 100 }, { maxWork: 2n ** 70n }],
     [
@@ -180,6 +185,7 @@ test("a wrong argument is named", () => {
     ],
     [() => check(example, "untrusted"), /options must be an object/],
     [() => check(example, { deep: 1 }), /deep must be true or false, not 1/],
+    [() => check(example, { allowFilters: ["lzf"] }), /array of filter numbers/],
     [() => list(example, { deep: true }), /no option "deep"/],
     [() => check("upload.h5"), /use fileSource/],
     [() => check(new Blob([])), /use blobSource/],

@@ -1,5 +1,7 @@
 //! Jenkins' lookup3, the checksum of HDF5 metadata and the hash of link and attribute names.
 
+use crate::internal::after;
+
 const BLOCK: usize = 12;
 
 /// The lookup3 hash of `bytes`, with seed 0.
@@ -8,11 +10,11 @@ const BLOCK: usize = 12;
 /// assert_eq!(h5wire::lookup3(b"Four score and seven years ago"), 0x1777_0551);
 /// ```
 pub fn lookup3(bytes: &[u8]) -> u32 {
-    let mut state = State::new(bytes.len() as u64);
+    let mut state = Mixer::new(bytes.len() as u64);
     let last = state.absorb_all_but_last(bytes);
-    // Overlapping the previous block avoids a copy of variable length.
-    match (bytes.last_chunk::<16>(), u32::try_from(16usize.wrapping_sub(last.len()) << 3)) {
-        (Some(&tail), Ok(surplus_bits)) => {
+    // Overlapping the previous block avoids a copy of variable length, but takes flash.
+    match (bytes.last_chunk::<16>(), u32::try_from(16usize.abs_diff(last.len()) << 3)) {
+        (Some(&tail), Ok(surplus_bits)) if cfg!(not(target_os = "none")) => {
             let padded = u128::from_le_bytes(tail).unbounded_shr(surplus_bits).to_le_bytes();
             let [block @ .., _, _, _, _] = padded;
             state.finish(&block)
@@ -31,7 +33,7 @@ pub fn lookup3(bytes: &[u8]) -> u32 {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Lookup3 {
-    state: State,
+    state: Mixer,
     held: [u8; BLOCK],
     held_len: usize,
 }
@@ -39,7 +41,12 @@ pub struct Lookup3 {
 impl Lookup3 {
     /// Starts the hash of `len` bytes in all.
     pub fn new(len: u64) -> Self {
-        Self { state: State::new(len), held: [0; BLOCK], held_len: 0 }
+        Self { state: Mixer::new(len), held: [0; BLOCK], held_len: 0 }
+    }
+
+    /// The same with a seed. A shared message's is its type.
+    pub(crate) fn seeded(len: u64, seed: u32) -> Self {
+        Self::new(len.wrapping_add(seed.into()))
     }
 
     /// Adds the next piece.
@@ -63,16 +70,16 @@ impl Lookup3 {
         let mut bytes = bytes.iter();
         for (slot, byte) in self.held.iter_mut().skip(self.held_len).zip(&mut bytes) {
             *slot = *byte;
-            self.held_len = self.held_len.wrapping_add(1);
+            self.held_len = after(self.held_len);
         }
         bytes.as_slice()
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-struct State([u32; 3]);
+struct Mixer([u32; 3]);
 
-impl State {
+impl Mixer {
     #[inline]
     fn new(len: u64) -> Self {
         let [low @ .., _, _, _, _] = len.to_le_bytes();

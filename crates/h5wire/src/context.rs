@@ -1,5 +1,6 @@
 //! What a parser must know beyond its bytes.
 
+use crate::internal::Bounded;
 use crate::{Error, Reason, Result, Structure};
 
 /// The field widths of a file, the parse options, and where the bytes being parsed lie.
@@ -102,7 +103,7 @@ impl Context {
     /// This context for `part`, a piece of the bytes `whole` that it describes.
     #[inline]
     pub(crate) fn within(self, whole: &[u8], part: &[u8]) -> Self {
-        self.skip(part.as_ptr().addr().wrapping_sub(whole.as_ptr().addr()))
+        self.skip((Bounded(part.as_ptr().addr()) - whole.as_ptr().addr()).0)
     }
 
     /// Offsets only label bytes that exist, so the sum wraps only if the caller's label is absurd.

@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use zerocopy::FromBytes;
 use zerocopy::little_endian::{U16, U32, U64};
+use zerocopy::transmute_ref;
 
 /// A borrowed array of coordinates or sizes: a file's integers of 2, 4 or 8 bytes, or `&[u64]`.
 ///
@@ -13,10 +13,10 @@ use zerocopy::little_endian::{U16, U32, U64};
 /// assert_eq!(coords, [3, 4]);
 /// ```
 #[derive(Clone, Copy)]
-pub struct Coords<'a>(pub(crate) Storage<'a>);
+pub struct Coords<'a>(pub(crate) Integers<'a>);
 
 #[derive(Clone, Copy)]
-pub(crate) enum Storage<'a> {
+pub(crate) enum Integers<'a> {
     Two(&'a [U16]),
     Four(&'a [U32]),
     Eight(&'a [U64]),
@@ -27,10 +27,10 @@ pub(crate) enum Storage<'a> {
 macro_rules! with_slice {
     ($coords:expr, |$slice:ident| $body:expr) => {
         match $coords.0 {
-            $crate::coords::Storage::Two($slice) => $body,
-            $crate::coords::Storage::Four($slice) => $body,
-            $crate::coords::Storage::Eight($slice) => $body,
-            $crate::coords::Storage::Native($slice) => $body,
+            $crate::coords::Integers::Two($slice) => $body,
+            $crate::coords::Integers::Four($slice) => $body,
+            $crate::coords::Integers::Eight($slice) => $body,
+            $crate::coords::Integers::Native($slice) => $body,
         }
     };
 }
@@ -51,7 +51,7 @@ macro_rules! coordinates {
             }
             #[inline]
             fn wrap(slice: &[Self]) -> Coords<'_> {
-                Coords(Storage::$variant(slice))
+                Coords(Integers::$variant(slice))
             }
         }
     )*};
@@ -68,9 +68,9 @@ impl<'a> Coords<'a> {
     #[inline]
     pub(crate) fn from_wire(bytes: &'a [u8], width: u8) -> Option<Self> {
         match width {
-            2 => <[U16]>::ref_from_bytes(bytes).ok().map(Coordinate::wrap),
-            4 => <[U32]>::ref_from_bytes(bytes).ok().map(Coordinate::wrap),
-            8 => <[U64]>::ref_from_bytes(bytes).ok().map(Coordinate::wrap),
+            2 => whole::<2>(bytes).map(|ints| U16::wrap(transmute_ref!(ints))),
+            4 => whole::<4>(bytes).map(|ints| U32::wrap(transmute_ref!(ints))),
+            8 => whole::<8>(bytes).map(|ints| U64::wrap(transmute_ref!(ints))),
             _ => None,
         }
     }
@@ -100,9 +100,8 @@ impl<'a> Coords<'a> {
     }
 
     /// Appends the values to `collection`, faster than [`iter`](Self::iter) can.
-    #[doc(hidden)]
     #[inline]
-    pub fn append_to(self, collection: &mut impl Extend<u64>) {
+    pub(crate) fn append_to(self, collection: &mut impl Extend<u64>) {
         with_slice!(self, |slice| collection.extend(slice.iter().map(|int| int.value())));
     }
 
@@ -113,7 +112,7 @@ impl<'a> Coords<'a> {
             pairs.find_map(|(value, limit)| (value > limit).then_some(value))
         }
         match (self.0, limits.0) {
-            (Storage::Eight(values), Storage::Eight(limits)) => {
+            (Integers::Eight(values), Integers::Eight(limits)) => {
                 find(values.iter().zip(limits).map(|(value, limit)| (value.get(), limit.get())))
             }
             _ => find(self.iter().zip(limits)),
@@ -130,16 +129,21 @@ impl<'a> Coords<'a> {
     }
 }
 
+#[inline]
+fn whole<const WIDTH: usize>(bytes: &[u8]) -> Option<&[[u8; WIDTH]]> {
+    if let (integers, []) = bytes.as_chunks() { Some(integers) } else { None }
+}
+
 impl Default for Coords<'_> {
     fn default() -> Self {
-        Self(Storage::Native(&[]))
+        Self(Integers::Native(&[]))
     }
 }
 
 impl<'a, T: AsRef<[u64]> + ?Sized> From<&'a T> for Coords<'a> {
     #[inline]
     fn from(values: &'a T) -> Self {
-        Self(Storage::Native(values.as_ref()))
+        Self(Integers::Native(values.as_ref()))
     }
 }
 

@@ -1,10 +1,14 @@
 //! The one error type.
 
+pub(crate) mod cause;
+mod feature;
 mod reason;
 mod structure;
 
 use core::fmt;
 
+use cause::Cause;
+pub use feature::Feature;
 use reason::Detail;
 pub use reason::Reason;
 pub use structure::Structure;
@@ -28,14 +32,16 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// );
 /// # Ok::<(), h5wire::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// Every `?` copies an error. Whole, aligned words take less code and time for that, so `Reason`
-// and `Structure` are wide.
+#[derive(Clone, Copy, PartialEq, Eq)]
+// Every `?` copies an error. Whole, aligned words take less code and time for that. And a `Result`
+// keeps its own tag in the spare values of an enum. That must be the cause, which is a constant
+// where an error is made, so that the compiler can see that the `Result` is an `Err`. Hence the
+// structure, which often is not one, is kept as a number.
 pub struct Error {
     offset: u64,
     detail: u64,
-    structure: Structure,
-    reason: Reason,
+    structure: u32,
+    cause: Cause,
 }
 
 /// The classes of [`Error`] that a caller acts on.
@@ -62,24 +68,28 @@ pub enum ErrorKind {
 
 impl Error {
     /// An error in `structure`, at byte `offset`.
-    #[doc(hidden)]
     #[inline]
-    pub const fn new(structure: Structure, reason: Reason, offset: u64) -> Self {
-        Self { offset, detail: 0, structure, reason }
+    pub(crate) fn new(structure: Structure, cause: impl Into<Cause>, offset: u64) -> Self {
+        Self { offset, detail: 0, structure: structure as u32, cause: cause.into() }
     }
 
     /// Attaches the number that the reason speaks of: the value found, or the bytes needed.
-    #[doc(hidden)]
     #[inline]
     #[must_use]
-    pub fn with(self, detail: impl Into<u64>) -> Self {
+    pub(crate) fn with(self, detail: impl Into<u64>) -> Self {
         Self { detail: detail.into(), ..self }
     }
 
-    /// The detail of a reason that compares what is stored with what was computed.
-    #[doc(hidden)]
+    /// The same error at another byte.
     #[inline]
-    pub fn pair(stored: u32, computed: u32) -> u64 {
+    #[must_use]
+    pub(crate) fn at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// The detail of a reason that compares what is stored with what was computed.
+    #[inline]
+    pub(crate) fn pair(stored: u32, computed: u32) -> u64 {
         u64::from(stored) << 32 | u64::from(computed)
     }
 
@@ -91,46 +101,53 @@ impl Error {
 
     /// The structure at fault.
     pub fn structure(self) -> Structure {
-        self.structure
+        Structure::from_number(self.structure)
     }
 
     /// The rule that was broken.
     pub fn reason(self) -> Reason {
-        self.reason
+        self.cause.reason()
     }
 
     /// The class of the reason, except that arrays which make no selection are an
     /// [invalid request](ErrorKind::InvalidRequest), whatever rule they break.
     pub fn kind(self) -> ErrorKind {
-        match self.structure {
+        match self.structure() {
             Structure::BuiltSelection => ErrorKind::InvalidRequest,
-            _ => self.reason.kind(),
+            _ => self.reason().kind(),
         }
     }
 
     /// The bytes that a buffer needs or, when bytes end too soon, how many were needed from
     /// [`offset`](Self::offset) on.
     pub fn needed(self) -> Option<u64> {
-        (self.reason.detail() == Detail::Needed).then_some(self.detail)
+        (self.reason().detail() == Detail::Needed).then_some(self.detail)
     }
 
     /// The value at fault, such as a version or the id of a filter.
     pub fn found(self) -> Option<u64> {
-        matches!(self.reason.detail(), Detail::Found | Detail::Bits | Detail::Filter)
+        matches!(self.reason().detail(), Detail::Found | Detail::Bits | Detail::Filter)
             .then_some(self.detail)
+    }
+
+    /// The feature that the file needs, and that the program has left out.
+    pub fn left_out(self) -> Option<Feature> {
+        let number = usize::try_from(self.detail).ok().filter(|_| self.reason() == Reason::LeftOut);
+        Feature::ALL.get(number?).copied()
     }
 
     /// The stored and the computed value of a checksum or hash that does not match.
     pub fn checksums(self) -> Option<(u32, u32)> {
         let [a, b, c, d, stored @ ..] = self.detail.to_le_bytes();
         let pair = (u32::from_le_bytes(stored), u32::from_le_bytes([a, b, c, d]));
-        (self.reason.detail() == Detail::Pair).then_some(pair)
+        (self.reason().detail() == Detail::Pair).then_some(pair)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { offset, detail, structure, reason } = *self;
+        let Self { offset, detail, cause, .. } = *self;
+        let (structure, reason) = (self.structure(), self.reason());
         if !f.alternate() {
             write!(f, "{structure} at byte {offset}: ")?;
         }
@@ -139,7 +156,11 @@ impl fmt::Display for Error {
             (_, Some((stored, computed))) => {
                 write!(f, " (stored {stored:#010x}, computed {computed:#010x})")
             }
-            (Detail::Found, _) => write!(f, " (found {detail})"),
+            _ if let Some(feature) = self.left_out() => write!(f, " ({feature})"),
+            (Detail::Found, _) => match cause.parameter_name() {
+                Some(name) => write!(f, " (found {detail} as the {name})"),
+                None => write!(f, " (found {detail})"),
+            },
             (Detail::Bits, _) => write!(f, " (found {detail:#04x})"),
             (Detail::Filter, _) => {
                 match u16::try_from(detail).ok().and_then(|id| FilterId(id).name()) {
@@ -147,9 +168,21 @@ impl fmt::Display for Error {
                     None => write!(f, " (filter {detail})"),
                 }
             }
+            (Detail::Needed, _) if detail == 1 => f.write_str(" (1 byte needed)"),
             (Detail::Needed, _) => write!(f, " ({detail} bytes needed)"),
             _ => Ok(()),
         }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Error")
+            .field("offset", &self.offset())
+            .field("detail", &{ self.detail })
+            .field("structure", &self.structure())
+            .field("reason", &self.reason())
+            .finish()
     }
 }
 

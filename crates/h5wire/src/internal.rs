@@ -3,22 +3,41 @@
 //! A device is read a few bytes at a time, so the reader cannot hand a whole message to a view.
 //! The `*Head` types are the fixed fronts of such messages, and the views are built on them.
 
+mod bounded;
 mod checked;
 pub mod codes;
+pub mod methods;
 
+pub use bounded::{Bounded, after};
 pub use checked::{Checked, checked};
 
+pub use crate::error::cause::{Cause, Parameter};
 pub use crate::header::envelope::{Envelope, Framing};
 pub use crate::header::order::{ChunkOrder, Rescan};
 pub use crate::message::attribute::AttributeHead;
 pub use crate::message::datatype::head::{Atom, DatatypeHead};
 pub use crate::message::fill_value::FillHead;
-pub use crate::message::filters::{FilterHead, PipelineHead};
+pub use crate::message::filters::{
+    BitshuffleParameters, FilterHead, NbitFields, NbitParameters, PipelineHead,
+    ScaleOffsetParameters, SzipParameters,
+};
+pub use crate::message::layout::MAX_LAYOUT_HEAD;
 pub use crate::message::link::{LinkHead, LinkValue};
 pub use crate::message::symbol_table::{SymbolCache, SymbolEntry};
+pub use crate::selection::finite::{FiniteAxes, FiniteAxis};
+pub use crate::selection::measure::Geometry;
+
+/// Says whether the program has a feature. A grammar asks before it enters the feature's branch,
+/// which the compiler then drops if the answer is always no.
+pub trait Allows: Fn(crate::Feature) -> bool + Copy {}
+
+impl<F: Fn(crate::Feature) -> bool + Copy> Allows for F {}
 
 /// The bytes of a stored lookup3 checksum.
 pub const CHECKSUM_SIZE: u8 = 4;
+
+/// The bytes of the widest address, length or other integer.
+pub const MAX_WIDTH: usize = 8;
 
 /// A variable-length element's length and heap index, which lie around an address.
 pub const VARIABLE_LENGTH_FIELDS: u8 = 8;
@@ -43,5 +62,5 @@ pub fn all_ones(width: u8) -> u64 {
 /// How many bytes libhdf5 gives to a field whose largest value is `limit`.
 #[inline]
 pub fn width_for(limit: u64) -> u8 {
-    u8::try_from((limit | 1).ilog2() / 8).map_or(8, |extra| extra.wrapping_add(1))
+    u8::try_from((limit | 1).ilog2() / 8).map_or(8, after)
 }

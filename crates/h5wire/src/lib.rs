@@ -77,6 +77,6 @@ mod wire;
 pub use checksum::{Lookup3, lookup3};
 pub use context::Context;
 pub use coords::{Coords, CoordsIter};
-pub use error::{Error, ErrorKind, Reason, Result, Structure};
+pub use error::{Error, ErrorKind, Feature, Reason, Result, Structure};
 pub use heap_id::{GlobalHeapId, VariableLength};
 pub use superblock::Superblock;

@@ -6,8 +6,9 @@ pub const MAX_RANK: usize = 32;
 /// The most filters in a pipeline. The format's own limit.
 pub const MAX_FILTERS: usize = 32;
 
-/// The most parameters that a filter of the caller's own is given.
-pub const MAX_FILTER_PARAMETERS: usize = 256;
+/// The most parameters that a dataset hands to a codec. N-bit takes 6 for each member of a
+/// compound, and libhdf5 gives it up to 4,096. They lie on the stack, so firmware takes fewer.
+pub const MAX_FILTER_PARAMETERS: usize = if cfg!(target_os = "none") { 256 } else { 4096 };
 
 /// How deep datatypes may nest.
 pub const MAX_DATATYPE_DEPTH: usize = 32;
@@ -22,8 +23,8 @@ pub(crate) const QUEUED_HEADER_CHUNKS: usize = 8;
 /// How many levels in a row of a header's continuation tree may need rescanning.
 pub(crate) const MAX_RESCANNED_LEVELS: u16 = 256;
 
-/// How many forks of a header's continuation tree may be unfinished during a rescan.
-pub(crate) const MAX_RESCANNED_FORKS: usize = 16;
+/// How many header chunks may have continuations left to visit during a rescan.
+pub(crate) const MAX_UNFINISHED_RESCANS: usize = 16;
 
 /// How many heap objects the listing of an attribute's strings may pass over for each one, on top
 /// of one pass over the file. That is all the objects in the largest collection of libhdf5's.

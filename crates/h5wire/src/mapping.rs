@@ -3,7 +3,7 @@
 //! See "Global Heap Block for Virtual Datasets" in the specification.
 
 use crate::internal::codes::mapping::{SAME_FILE, SHARED_DATASET, SHARED_FILE, THIS_FILE};
-use crate::internal::{CHECKSUM_SIZE, checked};
+use crate::internal::{CHECKSUM_SIZE, after, checked};
 use crate::selection::{self, Form, SelectionRef};
 use crate::wire::{self, Failure, Parsed, ensure, fault};
 use crate::{Context, Coords, Error, Reason, Result, Structure};
@@ -89,19 +89,19 @@ impl<'a> MappingBlockRef<'a> {
         Ok(Mappings { block: self, rest: self.entries, names })
     }
 
-    fn entry(&self, input: &'a [u8]) -> Parsed<'a, Entry<'a>> {
+    fn entry(&self, input: &'a [u8]) -> Parsed<'a, MappingEntry<'a>> {
         let (input, flags) = match self.version {
             0 => (input, 0),
             _ => wire::flags(input, SHARED_FILE | SHARED_DATASET | SAME_FILE)?,
         };
         let (input, file) = match flags & SAME_FILE {
             0 => stored_name(input, flags & SHARED_FILE != 0, self.context)?,
-            _ => (input, Stored::Here(Name { text: THIS_FILE, numbered: false })),
+            _ => (input, StoredName::Here(SourceName { text: THIS_FILE, numbered: false })),
         };
         let (input, dataset) = stored_name(input, flags & SHARED_DATASET != 0, self.context)?;
         let (input, source) = self.selection(input)?;
         let (input, target) = self.selection(input)?;
-        Ok((input, Entry { file, dataset, source, target }))
+        Ok((input, MappingEntry { file, dataset, source, target }))
     }
 
     fn selection(&self, input: &'a [u8]) -> Parsed<'a, SelectionRef<'a>> {
@@ -122,7 +122,7 @@ fn block(start: &[u8], context: Context) -> Parsed<'_, MappingBlockRef<'_>> {
     while (block.len as u64) < count {
         let (rest, entry) = block.entry(input)?;
         for name in [entry.file, entry.dataset] {
-            let Stored::Shared(index) = name else { continue };
+            let StoredName::Shared(index) = name else { continue };
             let slots = (checked(index) + 1).to().filter(|&slots| slots <= block.len);
             let slots = slots.ok_or_else(|| fault(input, Reason::MappingName, index))?;
             block.name_slots = block.name_slots.max(slots);
@@ -131,29 +131,29 @@ fn block(start: &[u8], context: Context) -> Parsed<'_, MappingBlockRef<'_>> {
         if let Some(names) = entry.names(&[]) {
             entry.check_numbering(input, names)?;
         }
-        // Each entry takes bytes, so the count cannot wrap.
-        (input, block.len) = (rest, block.len.wrapping_add(1));
+        // Each entry takes bytes, which bounds the count.
+        (input, block.len) = (rest, after(block.len));
     }
     ensure(input.is_empty(), input, Reason::HeapObject, start.len() as u64)?;
     Ok((end, block))
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Name<'a> {
+struct SourceName<'a> {
     text: &'a [u8],
     /// Whether the text holds `%b`.
     numbered: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Stored<'a> {
-    Here(Name<'a>),
+enum StoredName<'a> {
+    Here(SourceName<'a>),
     Shared(u64),
 }
 
-fn stored_name(input: &[u8], shared: bool, context: Context) -> Parsed<'_, Stored<'_>> {
+fn stored_name(input: &[u8], shared: bool, context: Context) -> Parsed<'_, StoredName<'_>> {
     if shared {
-        return wire::length(input, context).map(|(rest, index)| (rest, Stored::Shared(index)));
+        return wire::length(input, context).map(|(rest, index)| (rest, StoredName::Shared(index)));
     }
     let (rest, text) = wire::c_string(input)?;
     let (mut bytes, mut numbered) = (text.iter(), false);
@@ -162,21 +162,21 @@ fn stored_name(input: &[u8], shared: bool, context: Context) -> Parsed<'_, Store
         ensure(matches!(specifier, Some(b'b' | b'%')), input, Reason::MappingPattern, 0u8)?;
         numbered |= specifier == Some(&b'b');
     }
-    Ok((rest, Stored::Here(Name { text, numbered })))
+    Ok((rest, StoredName::Here(SourceName { text, numbered })))
 }
 
-struct Entry<'a> {
-    file: Stored<'a>,
-    dataset: Stored<'a>,
+struct MappingEntry<'a> {
+    file: StoredName<'a>,
+    dataset: StoredName<'a>,
     source: SelectionRef<'a>,
     target: SelectionRef<'a>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> MappingEntry<'a> {
     fn names(&self, earlier: &[NameSlot<'a>]) -> Option<NameSlot<'a>> {
         let resolve = |name| match name {
-            Stored::Here(name) => Some(NameSlot { file: name, dataset: name }),
-            Stored::Shared(index) => earlier.get(usize::try_from(index).ok()?).copied(),
+            StoredName::Here(name) => Some(NameSlot { file: name, dataset: name }),
+            StoredName::Shared(index) => earlier.get(usize::try_from(index).ok()?).copied(),
         };
         Some(NameSlot { file: resolve(self.file)?.file, dataset: resolve(self.dataset)?.dataset })
     }
@@ -224,8 +224,8 @@ fn slice(
 /// Room for the names of one entry. See [`MappingBlockRef::entries`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct NameSlot<'a> {
-    file: Name<'a>,
-    dataset: Name<'a>,
+    file: SourceName<'a>,
+    dataset: SourceName<'a>,
 }
 
 /// The entries of a [`MappingBlockRef`].
@@ -243,7 +243,7 @@ impl<'a> Iterator for Mappings<'a, '_> {
         let (rest, entry) = self.block.entry(self.rest).ok()?;
         self.rest = rest;
         let NameSlot { file, dataset } = entry.names(self.names)?;
-        let Entry { source, target, .. } = entry;
+        let MappingEntry { source, target, .. } = entry;
         Some(MappingRef { file: file.text, dataset: dataset.text, source, target })
     }
 }

@@ -13,7 +13,7 @@ pub(crate) mod fill_value;
 pub(crate) mod filters;
 mod info;
 mod kind;
-mod layout;
+pub(crate) mod layout;
 pub(crate) mod link;
 mod pointers;
 pub(crate) mod symbol_table;

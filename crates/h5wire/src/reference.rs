@@ -13,22 +13,14 @@
 //! ```
 
 use crate::heap_id::global_heap_id;
-use crate::internal::checked;
+use crate::internal::codes::reference::{
+    ATTRIBUTE, EXTERNAL_FLAG, FIXED_FIELDS, NULL, OBJECT, OLD_REGION, REGION,
+};
+use crate::internal::{Parameter, checked};
 use crate::message::ReferenceType;
 use crate::selection::{self, SelectionRef};
 use crate::wire::{self, Parsed, ensure, fault};
 use crate::{Context, GlobalHeapId, Reason, Result, Structure};
-
-const NULL: u8 = 0;
-const OLD_REGION: u8 = 1;
-const OBJECT: u8 = 2;
-const REGION: u8 = 3;
-const ATTRIBUTE: u8 = 4;
-
-const EXTERNAL_FLAG: u8 = 0x01;
-
-/// An element's type, flags, blob size and heap index.
-const FIXED_FIELDS: usize = 10;
 
 /// One element of a reference datatype.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,13 +112,19 @@ impl HeapReference {
         let (input, file) = name(input, self.external)?;
         let (input, attribute) = name(input, self.class == ATTRIBUTE)?;
         let (rest, region) = match self.class {
-            OLD_REGION => selection(input).map(|(rest, region)| (rest, Some(region)))?,
+            OLD_REGION => match selection(input) {
+                // libhdf5 1.8 and 1.10 write an empty hyperslab so.
+                Err(failure) if wire::is_for(&failure, Reason::EmptyBlockList) => {
+                    (input, Some(SelectionRef::NONE))
+                }
+                parsed => parsed.map(|(rest, region)| (rest, Some(region)))?,
+            },
             REGION => {
                 let (at_rank, _selection_size) = wire::le_u32(input)?;
                 let (input, rank) = wire::le_u32(at_rank)?;
                 let (rest, region) = selection(input)?;
                 let agrees = region.rank().is_none_or(|own| own as u64 == u64::from(rank));
-                ensure(agrees, at_rank, Reason::Parameter, rank)?;
+                ensure(agrees, at_rank, Parameter::RegionRank, rank)?;
                 (rest, Some(region))
             }
             _ => (input, None),

@@ -17,20 +17,19 @@
 
 mod axis;
 mod boxes;
-mod comb;
+mod contains;
+pub(crate) mod finite;
 mod list;
-mod measure;
+pub(crate) mod measure;
 mod parse;
 mod runs;
 
 pub use axis::{Axes, AxesIter, Axis};
 pub use boxes::{BoxRef, BoxSides, Boxes};
-#[doc(hidden)]
-pub use comb::{Comb, Lattice};
+use finite::{FiniteAxes, FiniteAxis};
 pub use list::{Blocks, Points};
 pub use measure::Bounds;
-#[doc(hidden)]
-pub use measure::Shape;
+use measure::Geometry;
 pub(crate) use parse::selection as grammar;
 pub use runs::Runs;
 
@@ -65,6 +64,9 @@ pub enum Form<'a> {
     Clipped(Axes<'a>, u64),
     /// A hyperslab that is the union of a list of blocks.
     Blocks(Blocks<'a>),
+    /// A regular hyperslab with one or more axes that are [`Axis::ALL`]. Like `All`, it takes its
+    /// size from the extent that it is used with, but no file can hold it.
+    PartlyAll(&'a [Axis]),
 }
 
 /// How a parsed selection was stored.
@@ -170,6 +172,7 @@ impl<'a> SelectionRef<'a> {
             Form::Points(points) => Some(points.rank()),
             Form::Regular(axes) | Form::Clipped(axes, _) => Some(axes.len()),
             Form::Blocks(blocks) => Some(blocks.rank()),
+            Form::PartlyAll(axes) => Some(axes.len()),
         }
     }
 

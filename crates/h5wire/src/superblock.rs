@@ -3,11 +3,12 @@
 use nom::Parser;
 use nom::combinator::cond;
 
+use crate::internal::{Allows, Parameter};
 use crate::message::BTreeK;
 use crate::message::extension::nonzero;
 use crate::message::symbol_table::{SymbolEntry, symbol_entry};
 use crate::wire::{self, Parsed, byte, ensure, le_u16, le_u32};
-use crate::{Context, Error, Reason, Result, Structure};
+use crate::{Context, Error, Feature, Reason, Result, Structure};
 
 const FIRST_USER_BLOCK_SIZE: u64 = 512;
 const KNOWN_STATUS_FLAGS: u32 = 0x07;
@@ -59,6 +60,15 @@ impl Superblock {
     /// Parses the superblock that `bytes` start with. The offset of `context`, one of the
     /// [`candidate_offsets`](Self::candidate_offsets), becomes the base of all addresses.
     pub fn parse(bytes: &[u8], context: Context) -> Result<Self> {
+        Self::parse_allowed(bytes, context, wire::everything)
+    }
+
+    /// As [`parse`](Self::parse), in a program that may have left out the newer versions.
+    pub(crate) fn parse_allowed(
+        bytes: &[u8],
+        context: Context,
+        allows: impl Allows,
+    ) -> Result<Self> {
         let base = context.offset();
         if base != 0 && !base.is_power_of_two() {
             return Err(Error::new(Structure::Superblock, Reason::NotHdf5, base));
@@ -66,8 +76,11 @@ impl Superblock {
         wire::parse(bytes, context, Structure::Superblock, |start| {
             let (input, ()) = wire::signature(start, Self::SIGNATURE)?;
             let (input, version) = wire::version(input, 0, 3)?;
-            let grammar = if version < 2 { old_superblock } else { new_superblock };
-            grammar(input, start, version, context.with_base(base))
+            if version < 2 {
+                return old_superblock(input, start, version, context.with_base(base));
+            }
+            wire::needs(Feature::Version2Headers, allows, start)?;
+            new_superblock(input, start, version, context.with_base(base))
         })
     }
 
@@ -128,8 +141,7 @@ impl Superblock {
     }
 
     /// The root's symbol table entry. Later versions store only its address.
-    #[doc(hidden)]
-    pub fn root_entry(&self) -> SymbolEntry {
+    pub(crate) fn root_entry(&self) -> SymbolEntry {
         self.root
     }
 }
@@ -145,7 +157,9 @@ fn addresses(input: &[u8], context: Context) -> Parsed<'_, (u64, Option<u64>, u6
     let (input, base) = wire::defined_address(input, context)?;
     let (at_end, extension) = wire::address(input, context)?;
     let (input, end) = wire::defined_address(at_end, context)?;
-    let size = end.checked_sub(base).ok_or_else(|| wire::fault(at_end, Reason::Parameter, end))?;
+    // Unlike every other address, the end counts from the file's first byte.
+    let size =
+        end.checked_sub(base).ok_or_else(|| wire::fault(at_end, Parameter::EndOfFile, end))?;
     Ok((input, (base, extension, size)))
 }
 
@@ -155,18 +169,23 @@ fn old_superblock<'a>(
     version: u8,
     context: Context,
 ) -> Parsed<'a, Superblock> {
+    // The free-space storage, the root's entry and shared messages each have a version, always 0.
     let part_version = |input| wire::version(input, 0, 0);
     let (input, _) = (part_version, part_version, byte, part_version).parse(input)?;
     let (input, context) = sizes(input, context)?;
-    let (at_flags, (_, group_leaf, group_internal)) = (byte, nonzero, nonzero).parse(input)?;
+    let (at_flags, (_, group_leaf, group_internal)) =
+        (byte, nonzero(Parameter::GroupLeafK), nonzero(Parameter::GroupInternalK)).parse(input)?;
     let (input, status_flags) = le_u32(at_flags)?;
     ensure(status_flags & !KNOWN_STATUS_FLAGS == 0, at_flags, Reason::Flags, status_flags)?;
-    let (at_addresses, chunk_k) = cond(version == 1, (nonzero, le_u16)).parse(input)?;
+    let (at_addresses, chunk_k) =
+        cond(version == 1, (nonzero(Parameter::ChunkK), le_u16)).parse(input)?;
     let (input, (stored_base, extension, data_size)) = addresses(at_addresses, context)?;
-    ensure(extension.is_none(), at_addresses, Reason::Parameter, extension.unwrap_or(0))?;
+    // Where later versions have the extension, these have a field that was never used.
+    ensure(extension.is_none(), at_addresses, Parameter::FreeSpaceAddress, extension.unwrap_or(0))?;
     let (at_root, driver_info) = wire::address(input, context)?;
     let (rest, root) = symbol_entry(at_root, context)?;
     ensure(root.address.is_some(), at_root, Reason::UndefinedAddress, 0u8)?;
+    // Version 0 has no K for chunk B-trees, and implies the default.
     let chunk = chunk_k.map_or(BTreeK::default().chunk, |(k, _reserved)| k);
     let btree_k = Some(BTreeK { chunk, group_internal, group_leaf });
     let size = wire::consumed(start, rest).len();
@@ -189,6 +208,7 @@ fn new_superblock<'a>(
     let (input, (stored_base, extension, data_size)) = addresses(input, context)?;
     let (input, root) = wire::defined_address(input, context)?;
     let (rest, ()) = wire::checksum(input, start, context)?;
+    // Judged behind the checksum, so that damage is called that.
     ensure(status_flags & !KNOWN_STATUS_FLAGS == 0, at_flags, Reason::Flags, status_flags)?;
     let root = SymbolEntry { address: Some(root), ..SymbolEntry::default() };
     let size = wire::consumed(start, rest).len();

@@ -6,24 +6,25 @@
 use nom::error::{ErrorKind, ParseError};
 use zerocopy::{FromBytes, Immutable, KnownLayout};
 
-use crate::internal::{Checked, all_ones, checked, le_uint};
-use crate::{Context, Coords, Error, Reason, Result, Structure, lookup3};
+use crate::internal::{Allows, Cause, Checked, after, all_ones, checked, le_uint};
+use crate::{Context, Coords, Error, Feature, Reason, Result, Structure, lookup3};
 
 pub(crate) type Failure = nom::Err<Fault>;
 pub(crate) type Parsed<'a, T> = nom::IResult<&'a [u8], T, Fault>;
 
 /// An error whose place is still a position in memory, so that sub-slices need no bookkeeping.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub(crate) struct Fault {
     position: usize,
-    reason: Reason,
+    cause: Cause,
     detail: u64,
 }
 
 impl ParseError<&[u8]> for Fault {
     fn from_error_kind(input: &[u8], _: ErrorKind) -> Self {
-        let detail = (input.len() as u64).wrapping_add(1);
-        Self { position: input.as_ptr().addr(), reason: Reason::Truncated, detail }
+        let detail = after(input.len() as u64);
+        Self { position: input.as_ptr().addr(), cause: Reason::Truncated.into(), detail }
     }
 
     fn append(_: &[u8], _: ErrorKind, other: Self) -> Self {
@@ -33,18 +34,38 @@ impl ParseError<&[u8]> for Fault {
 
 /// A fault at the first byte of `at`. [`Error::with`] says what `detail` is.
 #[inline]
-pub(crate) fn fault(at: &[u8], reason: Reason, detail: impl Into<u64>) -> Failure {
-    nom::Err::Failure(Fault { position: at.as_ptr().addr(), reason, detail: detail.into() })
+pub(crate) fn fault(at: &[u8], cause: impl Into<Cause>, detail: impl Into<u64>) -> Failure {
+    nom::Err::Failure(Fault {
+        position: at.as_ptr().addr(),
+        cause: cause.into(),
+        detail: detail.into(),
+    })
+}
+
+pub(crate) fn is_for(failure: &Failure, reason: Reason) -> bool {
+    matches!(*failure, nom::Err::Failure(Fault { cause, .. }) if cause == reason.into())
 }
 
 #[inline]
 pub(crate) fn ensure(
     holds: bool,
     at: &[u8],
-    reason: Reason,
+    cause: impl Into<Cause>,
     detail: impl Into<u64>,
 ) -> Result<(), Failure> {
-    if holds { Ok(()) } else { Err(fault(at, reason, detail)) }
+    if holds { Ok(()) } else { Err(fault(at, cause, detail)) }
+}
+
+/// Refuses what starts `at` if the program has left out its feature.
+#[inline(always)]
+pub(crate) fn needs(feature: Feature, allows: impl Allows, at: &[u8]) -> Result<(), Failure> {
+    ensure(allows(feature), at, Reason::LeftOut, feature as u8)
+}
+
+/// What the views pass for [`Allows`].
+#[inline(always)]
+pub(crate) fn everything(_: Feature) -> bool {
+    true
 }
 
 /// Runs `grammar` on `bytes`. Whatever follows the structure is ignored.
@@ -67,8 +88,8 @@ fn locate(failure: Failure, bytes: &[u8], context: Context, structure: Structure
         nom::Err::Error(fault) | nom::Err::Failure(fault) => fault,
         nom::Err::Incomplete(_) => Fault::from_error_kind(bytes, ErrorKind::Eof),
     };
-    let distance = fault.position.wrapping_sub(bytes.as_ptr().addr()).min(bytes.len());
-    Error::new(structure, fault.reason, context.skip(distance).offset()).with(fault.detail)
+    let distance = fault.position.saturating_sub(bytes.as_ptr().addr()).min(bytes.len());
+    Error::new(structure, fault.cause, context.skip(distance).offset()).with(fault.detail)
 }
 
 /// The part of `start` that was consumed to leave `rest`.

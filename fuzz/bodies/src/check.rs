@@ -24,8 +24,10 @@ pub(crate) fn accepts(file: &[u8]) -> bool {
     assert!(listing_errors.is_empty(), "the validator accepts a file with {listing_errors:?}");
     assert_eq!(walk::tour(file).damage, None, "the validator accepts the metadata");
     let Report { valid, findings, .. } = report(file, true);
-    // With this warning, the validator says that it left some data unchecked.
-    if valid && findings.iter().all(|finding| finding.code != Reason::MissingFilter.code()) {
+    // With these warnings, some data went unchecked, or has a short last chunk, which the reader
+    // alone refuses.
+    let excuses = [Reason::MissingFilter, Reason::DataChunkSize].map(Reason::code);
+    if valid && findings.iter().all(|finding| !excuses.contains(&finding.code)) {
         let elements = read::tour(file, h5wire::lookup3(file));
         assert_eq!(elements.damage, None, "the validator accepts the data");
     }

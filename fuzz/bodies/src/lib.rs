@@ -1,6 +1,8 @@
 //! The bodies of the fuzz targets. Each `run` takes any bytes, and panics on a fault in h5wire.
 
 pub mod check;
+pub mod file;
+pub mod filters;
 pub mod generate;
 pub mod header;
 pub mod message;

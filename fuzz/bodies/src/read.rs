@@ -1,6 +1,8 @@
 //! Input: a whole file, whose hash also chooses selections. A slice and a device read the same
 //! elements, in one go or through a window, and they are those that the data chunks hold.
 
+use std::sync::LazyLock;
+
 use h5wire::selection::SelectionRef;
 use h5wire_fuzzkit::arbitrary::Unstructured;
 use h5wire_reader::{Dataset, Decoder, Inflater, ObjectKind, Storage};
@@ -12,11 +14,16 @@ use crate::{check, pick};
 const MAX_ELEMENT_SIZE: u32 = 4 << 10;
 const MAX_CHUNK_SIZE: usize = 256 << 10;
 
+/// Set by `cargo xtask fuzz --reader-alone`. The validator goes on behind a bad checksum, so with
+/// it this target is no measure of how a mutator does on an ordinary reader.
+static IS_READER_ALONE: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("H5WIRE_FUZZ_READER_ALONE").is_some());
+
 pub fn run(file: &[u8]) {
     let seed = h5wire::lookup3(file);
     let from_memory = tour(file, seed);
     from_memory.assert_same(&tour(&Device::new(file), seed));
-    if from_memory.damage.is_some() {
+    if from_memory.damage.is_some() && !*IS_READER_ALONE {
         // This fails if the validator finds nothing wrong.
         check::accepts(file);
     }

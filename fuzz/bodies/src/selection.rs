@@ -1,10 +1,10 @@
-//! Input: a serialized selection, and then a byte that says where to clip it.
+//! Input: a serialized selection, a byte that says where to clip it, and maybe a second selection.
 
 use std::collections::BTreeSet;
 
 use h5wire::Context;
 use h5wire::selection::{Form, SelectionRef};
-use h5wire_alloc::{LibverBound, Selection, UNLIMITED};
+use h5wire_alloc::{ElementSet, LibverBound, Selection, UNLIMITED};
 
 /// Past this many elements or boxes, only what has a closed form is checked.
 const SMALL: u64 = 512;
@@ -18,6 +18,10 @@ pub fn run(input: &[u8]) {
 
     let clipped = view.clip(rest.first().map_or(u64::MAX, |&size| size.into()));
     let elements = small_elements(clipped);
+    if let Some(Ok(other)) = rest.get(1..).map(|rest| SelectionRef::parse(rest, Context::default()))
+    {
+        algebra(clipped, other);
+    }
     let is_listed = matches!(view.form(), Form::Blocks(_) | Form::Points(_));
     let has_few_boxes = clipped.box_count(&[]).is_ok_and(|count| count <= SMALL);
     if is_listed || has_few_boxes {
@@ -29,6 +33,18 @@ pub fn run(input: &[u8]) {
         let back = SelectionRef::parse(&bytes, Context::default()).unwrap();
         assert_eq!(back.unlimited_dimension(), view.unlimited_dimension());
     }
+}
+
+/// Unless an operation meets its limit, counts add up and two routes give the same intersection.
+fn algebra(a: SelectionRef<'_>, b: SelectionRef<'_>) -> Option<()> {
+    let dims = vec![u64::MAX; a.rank()?];
+    let (a, b) = (ElementSet::new(a, &dims).ok()?, ElementSet::new(b, &dims).ok()?);
+    let (both, either) = (a.intersection(&b).ok()?, a.union(&b).ok()?);
+    let count = |set: &ElementSet| set.element_count().ok();
+    assert_eq!(count(&either)? - count(&a)?, count(&b)? - count(&both)?);
+    let projected = a.project_intersection(&b, &a).ok()?;
+    assert!(projected.symmetric_difference(&both).ok()?.is_empty());
+    Some(())
 }
 
 /// Whether a clip left a box so long that it would read as unlimited. No list holds one.

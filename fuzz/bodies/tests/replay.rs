@@ -4,19 +4,19 @@
 use std::fs;
 use std::path::Path;
 
-use h5wire_fuzz_bodies::{check, generate, header, message, read, selection, walk};
+use h5wire_fuzz_bodies::{check, file, filters, generate, header, message, read, selection, walk};
 
 type Body = fn(&[u8]);
 
-const WHOLE_FILE_BODIES: [Body; 3] = [walk::run, read::run, check::run];
+const WHOLE_FILE_BODIES: [Body; 4] = [walk::run, read::run, check::run, file::run];
 
 /// The files of a folder of the checkout, with their names.
 fn files(folder: &str) -> impl Iterator<Item = (String, Vec<u8>)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder);
-    fs::read_dir(folder).unwrap().map(|entry| {
-        let entry = entry.unwrap();
-        (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())
-    })
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries
+        .filter(|entry| entry.path().is_file())
+        .map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap()))
 }
 
 #[test]
@@ -39,10 +39,13 @@ fn past_faults_stay_fixed() {
         println!("{name}");
         match name.split('-').next().unwrap() {
             "selection" => selection::run(&input),
+            "filters" => filters::run(&input),
             "header" => header::run(&input),
             "message" => message::run(&input),
             "generate" => generate::run(&input),
-            "walk" | "read" | "check" => WHOLE_FILE_BODIES.iter().for_each(|run| run(&input)),
+            "walk" | "read" | "check" | "file" => {
+                WHOLE_FILE_BODIES.iter().for_each(|run| run(&input))
+            }
             other => panic!("there is no target {other}"),
         }
     }

@@ -27,7 +27,13 @@ fn main() -> Result<()> {
 fn the_fixtures_encode_back_to_their_bytes() -> Result<()> {
     let mut tally = tally::Tally::default();
     tally.folder(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures").as_ref())?;
-    assert_eq!(tally.faults, [""; 0]);
+    // The reader alone has neither cache images nor filtered heaps.
+    let is_unsupported = |fault: &String| fault.ends_with("is not supported");
+    assert!(
+        tally.faults.len() == 2 && tally.faults.iter().all(is_unsupported),
+        "{:?}",
+        tally.faults
+    );
     for kind in ["attribute", "datatype, rebuilt", "layout", "link", "mapping block", "superblock"]
     {
         assert!(matches!(tally.passed.get(kind), Some(&[same, 0]) if same > 0), "{kind}");

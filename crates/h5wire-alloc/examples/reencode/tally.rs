@@ -45,6 +45,7 @@ impl Tally {
 
         let file = File::open(bytes)?;
         let (mut pending, mut seen) = (vec![superblock.root_address()], BTreeSet::new());
+        pending.extend(superblock.extension_address());
         while let Some(address) = pending.pop() {
             if seen.insert(address) {
                 let children = self.object(file.object_at(address)?, bytes);
@@ -60,7 +61,9 @@ impl Tally {
         for message in object.messages() {
             let message = message?.resolve()?;
             // These two are listed below, with those in dense storage.
-            if !matches!(message.kind(), MessageKind::ATTRIBUTE | MessageKind::LINK) {
+            let is_listed = matches!(message.kind(), MessageKind::ATTRIBUTE | MessageKind::LINK);
+            // Its flags can make a message unknown, and then it has no encoder.
+            if !is_listed && !matches!(message.view()?, MessageBodyRef::Unknown(_)) {
                 self.message(file, message.kind(), message.body().bytes())?;
             }
         }

@@ -100,11 +100,7 @@ impl ObjectHeader {
         let (mut first, mut second) = (zeros(plan.chunk0_size)?, None);
 
         let mut out = ChunkWriter::new(&mut first, measure);
-        if measure.is_v1() {
-            v1_prefix(&mut out, area, nlink)?;
-        } else {
-            self.v2_prefix(&mut out, area)?;
-        }
+        self.prefix(&mut out, plan, nlink)?;
         out.messages(kept, keeps_nil)?;
         let mut spilled_count = 0;
         if plan.continuation_size != 0 {
@@ -129,6 +125,20 @@ impl ObjectHeader {
     }
 
     #[inline(always)]
+    pub(super) fn prefix(
+        &self,
+        out: &mut ChunkWriter<'_>,
+        plan: &ChunkPlan,
+        nlink: u32,
+    ) -> FormatResult<()> {
+        if plan.measure.is_v1() {
+            v1_prefix(out, plan.area, nlink)
+        } else {
+            self.v2_prefix(out, plan.area)
+        }
+    }
+
+    #[inline(always)]
     fn v2_prefix(&self, out: &mut ChunkWriter<'_>, area: Area) -> FormatResult<()> {
         let thresholds = self.stored_thresholds();
         let [width_code, ..] = area.width.trailing_zeros().to_le_bytes();
@@ -150,7 +160,7 @@ impl ObjectHeader {
 }
 
 #[inline(always)]
-fn zeros(size: usize) -> FormatResult<Vec<u8>> {
+pub(super) fn zeros(size: usize) -> FormatResult<Vec<u8>> {
     let mut bytes = Vec::new();
     let no_memory = |_| FormatError::unsupported("the header chunk does not fit in memory");
     bytes.try_reserve_exact(size).map_err(no_memory)?;
@@ -167,7 +177,7 @@ fn v1_prefix(out: &mut ChunkWriter<'_>, area: Area, nlink: u32) -> FormatResult<
 }
 
 /// A version 1 prefix counts the messages of all header chunks.
-fn set_v1_count(chunk: &mut [u8], count: Checked) -> FormatResult<()> {
+pub(super) fn set_v1_count(chunk: &mut [u8], count: Checked) -> FormatResult<()> {
     let too_many = || FormatError::invalid("a version 1 header holds at most 65,535 messages");
     if let [_version, _reserved, low, high, ..] = chunk {
         [*low, *high] = count.to().map(u16::to_le_bytes).ok_or_else(too_many)?;
@@ -176,7 +186,7 @@ fn set_v1_count(chunk: &mut [u8], count: Checked) -> FormatResult<()> {
 }
 
 #[inline(always)]
-fn set_checksum(chunk: &mut [u8]) {
+pub(super) fn set_checksum(chunk: &mut [u8]) {
     if let Some((covered, checksum)) = chunk.split_last_chunk_mut() {
         *checksum = lookup3(covered).to_le_bytes();
     }

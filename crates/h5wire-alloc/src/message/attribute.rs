@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use h5wire::internal::checked;
 use h5wire::internal::codes::attribute::{SHARED_DATASPACE, SHARED_DATATYPE};
 use h5wire::internal::codes::pointer::{COMMITTED, IN_HEAP};
+use h5wire::internal::methods::*;
 use h5wire::message::{AttributeRef, Charset, MaybeShared, SharedMessage, StringPadding};
 
 use super::{Dataspace, Datatype, MessageBody, validated};
@@ -12,7 +13,7 @@ use crate::writer::{Writer, flag, known_version, needs_version};
 use crate::{FormatError, FormatResult};
 
 /// What libhdf5 writes for a pointer to a committed datatype.
-const USUAL_POINTER_VERSION: u8 = 2;
+pub(super) const USUAL_POINTER_VERSION: u8 = 2;
 
 /// A named array of values on an object. [`ObjectHeader::add_attribute`] attaches it.
 ///
@@ -119,7 +120,11 @@ impl Attribute {
     }
 }
 
-fn write_pointer(out: &mut Writer, pointer: SharedMessage, version: u8) -> FormatResult<()> {
+pub(super) fn write_pointer(
+    out: &mut Writer,
+    pointer: SharedMessage,
+    version: u8,
+) -> FormatResult<()> {
     match pointer {
         SharedMessage::Header(address) if version == 1 => {
             out.put(&[version]);

@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use h5wire::GlobalHeapId;
 use h5wire::internal::codes::layout::{FILTERED_SINGLE_CHUNK, OLD_DIM_WIDTH, UNFILTERED_EDGES};
+use h5wire::internal::methods::*;
 use h5wire::internal::width_for;
 use h5wire::message::{ChunkIndex, LayoutRef, StorageRef};
 

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use h5wire::internal::codes::link::{
     EXTERNAL, HARD, HAS_CHARSET, HAS_CLASS, HAS_CREATION_INDEX, NAME_WIDTH, SOFT,
 };
+use h5wire::internal::methods::*;
 use h5wire::internal::{checked, width_for};
 use h5wire::message::{Charset, LinkRef, LinkTargetRef};
 

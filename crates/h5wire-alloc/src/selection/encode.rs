@@ -89,8 +89,7 @@ impl Selection {
     ///
     /// Any other form, or one too narrow for the values, is
     /// [`UnsupportedFeature`](FormatError::UnsupportedFeature).
-    #[doc(hidden)]
-    pub fn encode_as(&self, version: u8, width: u8) -> FormatResult<Vec<u8>> {
+    pub(crate) fn encode_as(&self, version: u8, width: u8) -> FormatResult<Vec<u8>> {
         Body::of(&*self.canonical()?)?.write(version, width)
     }
 }

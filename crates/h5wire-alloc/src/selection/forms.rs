@@ -2,6 +2,7 @@
 
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
+use core::slice::ChunksExact;
 
 use h5wire::selection::{Axis, SelectionRef};
 
@@ -49,6 +50,9 @@ impl RegularHyperslab {
     /// The hyperslab with one axis for each dimension.
     pub fn from_axes(axes: Vec<Axis>) -> FormatResult<Self> {
         SelectionRef::regular(&axes)?;
+        if axes.contains(&Axis::ALL) {
+            return Err(super::needs_extent());
+        }
         Ok(Self { axes })
     }
 
@@ -107,9 +111,13 @@ impl PointSelection {
         &self.coordinates
     }
 
+    pub(super) fn iter(&self) -> ChunksExact<'_, u64> {
+        self.coordinates.chunks_exact(self.rank)
+    }
+
     pub(super) fn without_repeats(&self) -> Self {
         let mut seen = BTreeSet::new();
-        let distinct = self.coordinates.chunks_exact(self.rank).filter(|&point| seen.insert(point));
+        let distinct = self.iter().filter(|&point| seen.insert(point));
         Self { rank: self.rank, coordinates: distinct.flatten().copied().collect() }
     }
 }

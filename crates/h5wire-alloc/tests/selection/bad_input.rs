@@ -1,5 +1,6 @@
 //! What the owned types refuse.
 
+use h5wire_alloc::internal::SelectionMethods;
 use h5wire_alloc::limits::MAX_BOXES;
 use h5wire_alloc::{
     BlockList, FormatError, Hyperslab, LibverBound, PointSelection, RegularHyperslab, Selection,

@@ -1,7 +1,14 @@
 //! Selections: against libhdf5's vectors, against brute force, and on bad input.
-#![allow(clippy::arithmetic_side_effects, clippy::indexing_slicing, clippy::unwrap_used)]
+#![allow(
+    clippy::arithmetic_side_effects,
+    clippy::cast_possible_truncation,
+    clippy::indexing_slicing,
+    clippy::unwrap_used
+)]
 
+mod algebra;
 mod bad_input;
+mod closed_forms;
 mod properties;
 mod vector;
 

@@ -3,22 +3,23 @@
 use std::collections::BTreeSet;
 
 use h5wire::selection::{Axis, SelectionRef};
+use h5wire_alloc::internal::SelectionMethods;
 use h5wire_alloc::{BlockList, PointSelection, RegularHyperslab, Selection, UNLIMITED};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-type Point = Vec<u64>;
+pub(crate) type Point = Vec<u64>;
 
 /// The elements of an extent that `keep` accepts, in row-major order.
-fn elements(dims: &[u64], keep: impl Fn(&[u64]) -> bool) -> Vec<Point> {
+pub(crate) fn elements(dims: &[u64], keep: impl Fn(&[u64]) -> bool) -> Vec<Point> {
     let extend = |heads: Vec<Point>, &size: &u64| {
         heads.iter().flat_map(|head| (0..size).map(move |at| [&head[..], &[at]].concat())).collect()
     };
     dims.iter().fold(vec![vec![]], extend).into_iter().filter(|point| keep(point)).collect()
 }
 
-fn holds(axis: Axis, at: u64) -> bool {
+pub(crate) fn holds(axis: Axis, at: u64) -> bool {
     let starts = (0..axis.count().unwrap_or(at + 1)).map(|n| axis.start() + n * axis.stride());
     starts.filter(|&start| start <= at).any(|start| at - start < axis.block().unwrap_or(UNLIMITED))
 }

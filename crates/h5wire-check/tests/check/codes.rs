@@ -8,16 +8,16 @@ use h5wire::message::MessageKind as Kind;
 use h5wire_check::{Policy, Report, WorkLimit, check};
 use h5wire_reader::Source;
 
-use crate::dataset::words;
+use crate::dataset::{ALL, BYTE, words};
 use crate::image::{DRIVER_ADDRESS, END_OF_FILE, Image, fixtures, message, options};
 
 /// What only a caller's own request can cause.
 const NEVER_FOUND: &[Reason] = &[
+    Reason::LeftOut,
     Reason::VirtualData,
     Reason::ExternalData,
     Reason::ExternalLink,
     Reason::NumberFormat,
-    Reason::UnsortedBlocks,
     Reason::SoftLinks,
     Reason::HeapSearches,
     Reason::RepeatedValues,
@@ -25,6 +25,7 @@ const NEVER_FOUND: &[Reason] = &[
     Reason::BufferTooSmall,
     Reason::NoSuchLink,
     Reason::NoSuchAttribute,
+    Reason::NoSuchField,
     Reason::NotAGroup,
     Reason::NotADataset,
     Reason::NotChunked,
@@ -156,6 +157,7 @@ fn built_files() -> Vec<(&'static str, Image)> {
         ("bad-checksum", of("superblock_v3").flip(44)),
         ("trailing-bytes", longer),
         ("file-truncated", shorter),
+        ("unsorted-blocks", crate::sources::listing(&[4, 7, 1, 4])),
         ("cycle", Image::with_root(|start| (own_datatype(start - 16), Vec::new()))),
         ("misplaced-message", root_with(&[message(Kind::REFERENCE_COUNT, &[0, 2, 0, 0, 0])])),
         ("unknown-required-message", root_with(&[required])),
@@ -163,6 +165,10 @@ fn built_files() -> Vec<(&'static str, Image)> {
         ("datatype-too-deep", root_with(&[message(Kind::DATATYPE, &deep_type)])),
         ("header-too-tangled", tangled_header()),
         ("multi-file-driver", of("superblock_v0").append(DRIVER_ADDRESS, &driver)),
+        (
+            "bad-virtual-source",
+            crate::sources::mapping(&BYTE, &[1], &[(".", "/", &ALL, &ALL)], Vec::new()),
+        ),
         ("cache-image", cache_image()),
         ("filtered-heap", of("attributes_dense").field(FractalHeap, 0, 7, 1)),
         ("bad-mapping-pattern", replace("virtual_v0", b"b.h5", b"%x")),
@@ -218,7 +224,11 @@ fn reports_by_option() -> Vec<(&'static str, Report)> {
     vec![
         ("reaches-outside", under("links_v2", |policy| policy.allow_external = false)),
         ("needs-plugin", under("filters_v2", |policy| policy.allow_plugins = false)),
-        ("missing-filter", under("filters_v2", |_| ())),
+        (
+            "missing-filter",
+            crate::dataset::filtered(&crate::dataset::BYTE, &[(200, &[])], 0)
+                .check(&options(|o| o.deep = true)),
+        ),
         ("load-size-limit", under("example", |policy| policy.max_load_bytes = Some(99))),
         ("expansion-limit", under("example", |policy| policy.max_expansion_ratio = Some(0))),
         ("unknown-load-size", under("virtual_v0", |policy| policy.max_objects = Some(99))),
@@ -256,6 +266,11 @@ fn every_documented_code_is_triggered_with_its_severity() {
     let reports = files.map(|(code, image)| (code, image.check(&options(|_| ()))));
     let mut documented = documented();
     for (code, report) in reports.chain(reports_by_option()) {
+        // Only a build without codecs finds these two.
+        if cfg!(feature = "codecs") && matches!(code, "cache-image" | "filtered-heap") {
+            documented.remove(code).unwrap();
+            continue;
+        }
         let finding = report.findings.iter().find(|finding| finding.code == code);
         let finding = finding.unwrap_or_else(|| panic!("no {code} in {:#?}", report.findings));
         let severities = documented.remove(code).unwrap_or_else(|| panic!("{code} has no docs"));

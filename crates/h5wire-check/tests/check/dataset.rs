@@ -53,6 +53,10 @@ pub(crate) fn with_heap(
         Vec::new()
     });
     let (objects, rest, messages) = build(address);
+    dataset(datatype, shape, &[collection(objects), rest].concat(), |_| messages)
+}
+
+pub(crate) fn collection(objects: Vec<(u64, Vec<u8>)>) -> Vec<u8> {
     let mut heap = [b"GCOL\x01\0\0\0".to_vec(), longs(&[HEAP_SIZE])].concat();
     for (index, object) in objects {
         heap.extend([longs(&[index, object.len() as u64]), object].concat());
@@ -60,7 +64,7 @@ pub(crate) fn with_heap(
     }
     heap.extend(longs(&[0, HEAP_SIZE - heap.len() as u64]));
     heap.resize(HEAP_SIZE as usize, 0);
-    dataset(datatype, shape, &[heap, rest].concat(), |_| messages)
+    heap
 }
 
 pub(crate) fn header(datatype: &[u32], shape: &[u64], storage: Vec<u8>) -> Vec<u8> {
@@ -95,7 +99,9 @@ pub(crate) fn single_chunk(
 pub(crate) fn pipeline(filters: &[(u16, &[u32])]) -> Vec<u8> {
     let mut body = vec![2, filters.len() as u8];
     for (id, values) in filters {
-        body.extend([*id, 0, values.len() as u16].map(u16::to_le_bytes).concat());
+        let name_size = (*id >= 256).then_some(0);
+        let fields = [Some(*id), name_size, Some(0), Some(values.len() as u16)];
+        body.extend(fields.into_iter().flatten().flat_map(u16::to_le_bytes));
         body.extend(words(values));
     }
     message(Kind::FILTER_PIPELINE, &body)

@@ -1,6 +1,9 @@
 //! What a deep check decodes and follows, and what it leaves.
 
-use h5wire_check::{Policy, Report, Verdict};
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+
+use h5wire_check::{Policy, Report, Validator, Verdict, WorkLimit};
 
 use crate::dataset::*;
 use crate::image::{Image, options};
@@ -27,8 +30,8 @@ fn elements_outside_the_extent_are_not_followed() {
                 let filters = if is_filtered { pipeline(&[SHUFFLE]) } else { Vec::new() };
                 [filters, single_chunk(address, &[3, 3, 12], 1, stored)].concat()
             });
-            let expected = if [0, 3].contains(&wrong) { Verdict::Corrupt } else { Verdict::Valid };
-            assert_eq!(deep(&image).0, expected, "element {wrong}, filtered: {is_filtered}");
+            let expected = Vec::from_iter([0, 3].contains(&wrong).then_some("dangling-reference"));
+            assert_eq!(deep(&image).1, expected, "element {wrong}, filtered: {is_filtered}");
         }
     }
 }
@@ -43,9 +46,13 @@ fn a_filter_that_a_chunk_skips_does_not_hide_it() {
 
 #[test]
 fn only_pointers_behind_a_missing_filter_of_libhdf5_are_unsupported() {
-    let missing = vec!["missing-filter"];
-    assert_eq!(deep(&filtered(&BYTE, &[NBIT], 0)), (Verdict::Valid, missing.clone()));
-    assert_eq!(deep(&filtered(&OBJECT_REFERENCE, &[NBIT], 0)), (Verdict::Unsupported, missing));
+    if cfg!(feature = "codecs") {
+        assert_eq!(deep(&filtered(&BYTE, &[NBIT], 0)), (Verdict::Valid, vec![]));
+    } else {
+        let missing = vec!["missing-filter"];
+        assert_eq!(deep(&filtered(&BYTE, &[NBIT], 0)), (Verdict::Valid, missing.clone()));
+        assert_eq!(deep(&filtered(&OBJECT_REFERENCE, &[NBIT], 0)), (Verdict::Unsupported, missing));
+    }
     let behind_plugin = filtered(&OBJECT_REFERENCE, &[(200, &[])], 0);
     assert_eq!(deep(&behind_plugin), (Verdict::Refused, vec!["needs-plugin", "missing-filter"]));
     assert!(behind_plugin.check(&options(|options| options.deep = true)).valid);
@@ -64,4 +71,40 @@ fn the_chunk_limit_covers_the_memory_for_decoding() {
         (options.deep, options.policy.max_data_chunk_bytes) = (true, Some(SIZE - 1));
     }));
     assert_eq!(report.findings[0].code, "data-chunk-limit");
+}
+
+#[test]
+fn threads_share_the_chunks_and_change_no_report() {
+    let whole = include_bytes!("../../../../fixtures/filters_large_chunks.h5");
+    let many = h5wire_file::File::from_bytes(whole).unwrap().dataset("many").unwrap();
+    let (mut damaged, mut hit) = (whole.to_vec(), 0);
+    let mut damage = |range: h5wire_file::StoredRange| {
+        damaged[range.offset as usize] = 0;
+        hit += 1;
+    };
+    many.slice("37::5").unwrap().for_each_range(|range| range.map(&mut damage)).unwrap();
+
+    let threads_seen = Arc::new(Mutex::new(HashSet::new()));
+    let check = |bytes: &[u8], work, threads| {
+        let seen = threads_seen.clone();
+        let options = options(|options| (options.deep, options.policy.max_work) = (true, work));
+        let validator = Validator::new(options).threads(threads).codecs(move || {
+            seen.lock().unwrap().insert(std::thread::current().id());
+            h5wire_codecs::Codecs::new()
+        });
+        validator.check(bytes).unwrap()
+    };
+    let report = check(&damaged, WorkLimit::ByFileSize, 3);
+    assert_eq!((report.verdict, report.findings.len()), (Verdict::Corrupt, hit));
+    assert!(threads_seen.lock().unwrap().len() > 1);
+
+    // The limits end the check before, in and behind the data chunks.
+    for work in (10..22).map(|power| WorkLimit::Fixed(3 << power)) {
+        for bytes in [&whole[..], &damaged] {
+            assert_eq!(
+                format!("{:?}", check(bytes, work, 3)),
+                format!("{:?}", check(bytes, work, 1))
+            );
+        }
+    }
 }

@@ -90,8 +90,9 @@ fn datatypes() {
         ("bad-type-member", unwritten(&pair(b'a'))),
         ("bad-version", unwritten(&two_names(0x30))),
         ("bad-flags", of("datatypes_v5").message("complex", Kind::DATATYPE, 2, 1)),
-        ("bad-type-size", in_chunk(4)),
-        ("bad-type-size", in_chunk(16)),
+        // A reference takes 8 bytes, whatever its type states.
+        ("bad-data-chunk-shape", in_chunk(4)),
+        ("bad-data-chunk-shape", in_chunk(16)),
     ]);
     assert_accepted([
         unwritten(&pair(b'b')),
@@ -196,10 +197,28 @@ fn filter_parameters_count_where_a_chunk_went_through_the_filter() {
 }
 
 #[test]
+fn parameters_that_crash_libhdf5_are_refused() {
+    let wrong: [(u16, &[u32]); 9] = [
+        (4, &[169, 0, 8, 2]),
+        (4, &[169, 2, 0, 2]),
+        (4, &[169, 2, 8, 0]),
+        // An array of numbers of no size, a member outside its compound, bits outside their number.
+        (5, &[10, 0, 1, 2, 1, 1, 0, 0, 1, 0]),
+        (5, &[9, 0, 1, 3, 1, 1, 1, 4, 1]),
+        (5, &[8, 0, 1, 1, 1, 0, 4, 5]),
+        (5, &[5, 0, 1, 1, 1]),
+        (32008, &[0, 4, 0]),
+        (32001, &[2, 2, 1, 1, 5, 1, 6]),
+    ];
+    assert_refused(wrong.map(|filter| ("bad-parameter", filtered(&BYTE, &[filter], 0))));
+}
+
+#[test]
 fn packing_filters_must_unpack_to_one_chunk() {
     let packed = |id, count, size| {
         let mut values = [0; 20];
-        values[..5].copy_from_slice(&[20, 0, count, 1, size]);
+        let (nbit, scale_offset) = ([20, 0, count, 4, size], [2, 8, count, 0, size]);
+        values[..5].copy_from_slice(if id == 5 { &nbit } else { &scale_offset });
         filtered(&BYTE, &[(id, &values)], 0)
     };
     for id in [5, 6] {
@@ -223,11 +242,48 @@ fn only_address_zero_makes_a_sequence_null() {
 }
 
 #[test]
-fn a_copy_leaves_stale_region_references_only_inside_other_types() {
+fn old_region_references_can_be_stale() {
     let stale = [longs(&[8]), words(&[1])].concat();
     let compound = [&[0x126, 12, b'r'.into(), 0, 0], &REGION_REFERENCE[..]].concat();
     let copied = with_attribute(&compound, &stale);
     assert_eq!(copied.check(&options(|_| ())).findings[0].code, "dangling-reference");
-    assert_accepted([copied]);
-    assert_refused([("bad-signature", with_attribute(&REGION_REFERENCE, &stale))]);
+    let never_written = dataset(&REGION_REFERENCE, &[2], &[0x55; 24], |at| contiguous(at, 24));
+    assert_accepted([copied, never_written]);
+}
+
+#[test]
+fn what_libhdf5_stumbles_over_only_as_it_reads() {
+    let never_written = |heap| {
+        let fill = [vec![3, 0x26], words(&[16, 1]), longs(&[heap]), words(&[1])].concat();
+        dataset(&SEQUENCE, &[1], &[], |_| {
+            [message(Kind::FILL_VALUE, &fill), contiguous(UNDEFINED, 16)].concat()
+        })
+    };
+    let modified = |time: &[u8]| {
+        dataset(&BYTE, &[1], &[], |_| {
+            [contiguous(UNDEFINED, 1), message(Kind::OLD_MODIFICATION_TIME, time)].concat()
+        })
+    };
+    let stored_in = |stored: usize, filters: &[(u16, &[u32])], mask| {
+        dataset(&BYTE, &[2000], &vec![0; stored], |address| {
+            let layout = single_chunk(address, &[2000, 1], 2, Some((stored as u64, mask)));
+            [pipeline(filters), layout].concat()
+        })
+    };
+    let (shuffle, fletcher32, deflate) = ((2, &[1][..]), (3, &[][..]), (1, &[1][..]));
+    assert_refused([
+        ("bad-signature", never_written(8)),
+        ("bad-parameter", modified(b"19691231235959")),
+        ("bad-parameter", filtered(&BYTE, &[(0, &[])], 0)),
+        ("bad-data-chunk-size", stored_in(1999, &[shuffle], 0)),
+        ("bad-data-chunk-size", stored_in(2001, &[shuffle], 0)),
+        ("bad-data-chunk-size", stored_in(2000, &[shuffle, fletcher32], 0)),
+        ("bad-data-chunk-size", stored_in(1999, &[deflate], 1)),
+        ("bad-data-chunk-size", stored_in(1, &[deflate], 0)),
+    ]);
+    assert_accepted([
+        never_written(0),
+        modified(b"19691231235958"),
+        stored_in(2004, &[shuffle, fletcher32], 0),
+    ]);
 }

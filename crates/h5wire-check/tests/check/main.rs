@@ -8,9 +8,16 @@
 
 mod codes;
 mod cost;
+mod coverage;
 mod dataset;
 mod deep;
+mod driver;
 mod image;
 mod inventory;
 mod libhdf5;
+#[cfg(feature = "codecs")]
+mod overlays;
+mod remote;
 mod report;
+mod sources;
+mod writers;

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use h5wire::{Reason, Structure};
 use h5wire_check::{Finding, Severity};
-use h5wire_reader::{FileSource, Source};
+use h5wire_reader::Source;
 
 use crate::text::{Escaped, counted};
 
@@ -14,7 +15,7 @@ const MAX_MARKED_ROWS: u64 = 4;
 pub fn print(
     out: &mut impl Write,
     name: &str,
-    source: &FileSource,
+    source: &impl Source<Error = io::Error>,
     finding: &Finding,
 ) -> io::Result<()> {
     let Finding { code, structure, offset, size, .. } = *finding;
@@ -31,17 +32,40 @@ pub fn print(
     }
     writeln!(out)?;
     match source.size() {
-        0 => writeln!(out, "   = the file is empty")?,
+        0 => {}
+        end if offset == end && code == Reason::FileTruncated.code() => {
+            hex_view(out, source, end..end + 1)?;
+        }
         size if offset >= size => writeln!(out, "   = the file ends at byte {size}")?,
-        // A limit on the whole file is the fault of no byte.
-        _ if finding.severity == Severity::Refusal && offset == 0 => {}
+        // A limit on the whole file, or a fault in another, is that of no byte.
+        _ if offset == 0
+            && (finding.severity == Severity::Refusal || code.ends_with("-target")) => {}
         end => hex_view(out, source, offset..offset.saturating_add(size.max(1)).min(end))?,
+    }
+    if let Some(option) = finding.option {
+        writeln!(out, "   = help: {}", help(option, structure))?;
     }
     writeln!(out)
 }
 
+/// How to lift a refusal. Each of the policy's fields has a flag of its name.
+fn help(option: &str, structure: Structure) -> String {
+    let flag = format!("--{}", option.replace('_', "-"));
+    match structure {
+        _ if option.starts_with("max") => format!("{flag} raises this limit, and `none` lifts it"),
+        Structure::FilterPipeline => {
+            format!("--allow-filter with its name or number accepts this filter, and {flag} all")
+        }
+        _ => format!("{flag} accepts this"),
+    }
+}
+
 /// The first rows of `marked`, behind one row that leads up to them.
-fn hex_view(out: &mut impl Write, source: &FileSource, marked: Range<u64>) -> io::Result<()> {
+fn hex_view(
+    out: &mut impl Write,
+    source: &impl Source<Error = io::Error>,
+    marked: Range<u64>,
+) -> io::Result<()> {
     let first = marked.start / ROW * ROW;
     let end = marked.end.min(first + MAX_MARKED_ROWS * ROW);
     let width = format!("{end:08x}").len();

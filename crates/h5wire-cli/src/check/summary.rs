@@ -2,21 +2,26 @@
 
 use std::io::{self, Write};
 
-use bytesize::ByteSize;
 use h5wire_check::{ByteMap, Inventory, Region, Report, Severity, Verdict};
+use h5wire_file::internal::Size;
 
 use crate::text::{Escaped, Quoted, counted};
 
 /// How many entries of each of the inventory's lists are shown. The JSON has them all.
 const MAX_ENTRIES: usize = 20;
 
-pub fn print(out: &mut impl Write, name: &str, report: &Report) -> io::Result<()> {
-    let verdict = match report.verdict {
+pub fn verdict_name(verdict: Verdict) -> &'static str {
+    match verdict {
         Verdict::Valid => "valid",
         Verdict::Unsupported => "unsupported",
         Verdict::Refused => "refused",
         _ => "corrupt",
-    };
+    }
+}
+
+/// The first line of the summary.
+pub fn verdict(out: &mut impl Write, name: &str, report: &Report) -> io::Result<()> {
+    let verdict = verdict_name(report.verdict);
     write!(out, "{name}: {verdict}")?;
     let count = |severity| report.findings.iter().filter(|it| it.severity == severity).count();
     for (count, noun) in [
@@ -30,9 +35,14 @@ pub fn print(out: &mut impl Write, name: &str, report: &Report) -> io::Result<()
             write!(out, ", {}", counted(count, noun))?;
         }
     }
-    writeln!(out)?;
+    writeln!(out)
+}
+
+pub fn print(out: &mut impl Write, name: &str, report: &Report) -> io::Result<()> {
+    verdict(out, name, report)?;
     if report.inventory.objects > 0 {
         inventory(out, report.file_bytes, &report.inventory)?;
+        coverage(out, report)?;
     }
     report.byte_map.as_ref().map_or(Ok(()), |map| byte_map(out, map))
 }
@@ -41,13 +51,13 @@ fn inventory(out: &mut impl Write, file_bytes: u64, all: &Inventory) -> io::Resu
     let objects = counted(all.objects, "object");
     let datasets = counted(all.datasets.len() as u64, "dataset");
     let [file, declared, stored, load] =
-        [file_bytes, all.declared_bytes, all.stored_bytes, all.load_bytes].map(ByteSize);
+        [file_bytes, all.declared_bytes, all.stored_bytes, all.load_bytes].map(Size);
     writeln!(out, "  {objects} in {file}")?;
     writeln!(out, "  {datasets}: {declared} declared, {stored} stored, {load} to load")?;
     if let [_, _, ..] = all.datasets[..]
         && let Some(largest) = all.datasets.iter().max_by_key(|dataset| dataset.declared_bytes)
     {
-        let size = ByteSize(largest.declared_bytes);
+        let size = Size(largest.declared_bytes);
         writeln!(out, "  largest dataset: {}, {size}", Escaped(largest.path.as_bytes()))?;
     }
     for (label, targets) in [
@@ -72,6 +82,30 @@ fn inventory(out: &mut impl Write, file_bytes: u64, all: &Inventory) -> io::Resu
         entries(out, label, lines)?;
     }
     Ok(())
+}
+
+fn coverage(out: &mut impl Write, Report { coverage, inventory, .. }: &Report) -> io::Result<()> {
+    for (tally, label, remark) in [
+        (coverage.verified, "verified by its checksums", ""),
+        (coverage.damaged, "damaged", ""),
+        (coverage.no_checksum, "without a checksum", "; changed values would not show"),
+        (coverage.not_decoded, "that could not be decoded", ""),
+        (coverage.not_read, "not looked at", "; only --deep reads data, and only in this file"),
+    ] {
+        if tally.datasets > 0 {
+            let (datasets, size) = (counted(tally.datasets, "dataset"), Size(tally.bytes));
+            writeln!(out, "  data {label}: {datasets}, {size}{remark}")?;
+        }
+    }
+    let cause = match coverage.not_followed.datasets {
+        _ if !inventory.partial => return Ok(()),
+        0 => "a part of the file could not be checked".to_owned(),
+        count => format!(
+            "references or variable-length values were not followed in {}",
+            counted(count, "dataset")
+        ),
+    };
+    writeln!(out, "  the inventory is partial: {cause}")
 }
 
 fn entries(

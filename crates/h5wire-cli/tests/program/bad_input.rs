@@ -27,7 +27,7 @@ fn a_file_that_cannot_be_opened_gets_its_cause() {
 fn an_object_that_is_not_there_gets_its_cause() {
     for (name, code, cause) in [
         ("outer/nope/x", 2, r#"/outer has no link "nope""#),
-        ("Outer", 2, r#"but it has "outer""#),
+        ("Outer", 2, r#"did you mean "outer""#),
         ("alias/x", 2, "/alias is a dataset"),
         ("outer", 2, "/outer is a group, not a dataset"),
         ("outer/dangling", 2, "soft link to /nowhere"),

@@ -2,10 +2,15 @@
 
 mod bad_input;
 mod check;
+mod fuzzing;
 mod libhdf5;
+mod needs;
 mod outputs;
+#[cfg(target_os = "linux")]
+mod process;
 mod read;
 mod structure;
+mod urls;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -53,7 +58,7 @@ fn fixtures() -> PathBuf {
 /// The program, in the folder of the fixtures.
 fn command(args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_h5wire"));
-    command.args(args).current_dir(fixtures()).env("RUST_BACKTRACE", "0");
+    command.args(args).current_dir(fixtures()).env("RUST_BACKTRACE", "0").env("NO_PROXY", "*");
     command
 }
 

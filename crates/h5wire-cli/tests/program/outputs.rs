@@ -43,6 +43,31 @@ fn repair_restores_a_checksum() {
 }
 
 #[test]
+fn generate_takes_options_as_people_type_them() {
+    let scratch = Scratch::new();
+    let folder = scratch.path("files");
+    let generate =
+        |options: &[&str]| run(&[&["generate", "--count", "1", &folder], options].concat());
+    generate(&["--only", "virtual", "--oldest", "1.8"]).fails(2, "virtual needs --oldest 1.10");
+    generate(&["--without", "dense"]).fails(2, "dense-links");
+    generate(&["--size", "1GB"]).fails(2, "64MiB");
+    let options = ["--only", "Dense_Links, chunk-btree-1", "--oldest", "v1.8.23", "--size", "9 kB"];
+    ok(&[&["generate", "--count", "1", "--values", &folder], &options[..]].concat());
+
+    let values = fs::read(scratch.path("files/0-00000.json")).unwrap();
+    let values: serde_json::Value = serde_json::from_slice(&values).unwrap();
+    for array in values["arrays"].as_array().unwrap().iter().take(5) {
+        let (file, path) = (scratch.path("files/0-00000.h5"), array["path"].as_str().unwrap());
+        let elements =
+            array["elements"].as_array().unwrap().iter().map(|one| one.as_str().unwrap());
+        assert_eq!(
+            hex::encode(run(&["read", "--raw", &file, path]).bytes),
+            elements.collect::<String>()
+        );
+    }
+}
+
+#[test]
 fn generate_repeats_itself_and_writes_nothing_after_a_clash() {
     let scratch = Scratch::new();
     let (folder, second) = (scratch.path("a/b"), scratch.path("a/b/7-00001.h5"));

@@ -1,5 +1,7 @@
 //! Values, slices and `.npy` files.
 
+use serde_json::json;
+
 use crate::{Scratch, ok, run};
 
 const CUBE: [&str; 2] = ["layouts_latest.h5", "contiguous"];
@@ -22,6 +24,7 @@ fn slices_follow_numpy() {
         ("1", "(4,5,)", [&[1], all1, all2]),
         ("-1,-2,-3", "()", [&[2], &[2], &[2]]),
         ("-10:", "(3,4,5,)", [all0, all1, all2]),
+        ("::-2, 2:0:-1", "(2,2,5,)", [&[2, 0], &[2, 1], all2]),
         ("::2", "(2,4,5,)", [&[0, 2], all1, all2]),
         (" [ ... , 1:99:3 ] ", "(3,4,2,)", [all0, all1, &[1, 4]]),
         ("(0, ..., -2:,)", "(4,2,)", [&[0], all1, &[3, 4]]),
@@ -44,7 +47,6 @@ fn a_bad_slice_gets_its_cause() {
         ("3", "index 3 is outside dimension 0, whose size is 3"),
         (":,-5", "index -5 is outside dimension 1"),
         ("0,0,0,0", "the shape is [3, 4, 5]"),
-        ("::-1", "negative steps"),
         ("::0", "cannot be zero"),
         ("...,...", "only one"),
         ("1 2", "expected a whole number"),
@@ -96,11 +98,7 @@ fn npy_converts_what_numpy_lacks() {
         ("ten bits", "'<i2'", &[5, 0, 0xff, 0xff][..]),
         ("space padded", "'|S6'", b"a b\0\0\0filled"),
         ("variable string", "'|S7'", "one\0\0\0\0\0\0\0\0\0\0\0größe".as_bytes()),
-        (
-            "compound with string",
-            "[('label', '|S5', ()), ('weight', '<f4', ())]",
-            b"first\0\0\xc0\x3f",
-        ),
+        ("compound with string", "[('label','|S5'),('weight','<f4')]", b"first\0\0\xc0\x3f"),
     ] {
         let (header, got) = npy(&["datatypes_v5.h5", name]);
         assert!(header.starts_with(&format!("{{'descr': {descr},")), "{header}");
@@ -144,16 +142,41 @@ fn a_dataset_too_large_to_count_is_refused_whole_and_read_in_part() {
     let file = scratch.edited("example.h5", |bytes| {
         bytes[dims..dims + 32].copy_from_slice([(1u64 << 40).to_le_bytes(); 4].as_flattened());
     });
-    run(&["digest", &file, name]).fails(3, "--select a part");
+    run(&["digest", &file, name]).fails(3, "select a part");
     assert_eq!(ok(&["read", "-s", "-1,-2:", &file, name]).text(), "0.0\n0.0\n");
 }
 
 #[test]
-fn data_in_other_files_is_unsupported() {
-    for command in ["read", "digest", "ranges"] {
-        run(&[command, "layouts_latest.h5", "external"]).fails(4, "other files");
-        run(&[command, "virtual_v1.h5", "whole"]).fails(4, "virtual");
+fn data_in_other_files_needs_follow() {
+    for name in ["raw", "overlapping", "link/block"] {
+        run(&["read", "linked/master.h5", name]).fails(4, "--follow allows them");
+        ok(&["digest", "--follow", "linked/master.h5", name]);
     }
+    run(&["ranges", "virtual_v1.h5", "whole"]).fails(4, "virtual");
+    run(&["read", "--follow", "linked/master.h5/absent"]).fails(0, "\"nowhere.h5\" is absent");
+    run(&["read", "--follow", "linked/hostile.h5/up"]).fails(3, "outside the folder");
+    assert_eq!(
+        ok(&["read", "--follow-in", ".", "-s", "1", "linked/hostile.h5/up"]).text(),
+        "60.0\n"
+    );
+    let listing = ok(&["ls", "-r", "--follow", "linked/master.h5"]);
+    assert!(listing.text().contains("/link/block") && listing.text().contains("[10, 4]"));
+    let dump = ok(&["dump", "--json", "--follow", "linked/master.h5"]).json();
+    assert!(crate::entry(&dump["objects"], "path", "/link/block")["file"].is_string());
+}
+
+#[test]
+fn salvage_fails_only_if_a_selected_element_is_lost() {
+    let scratch = Scratch::new();
+    let range = &ok(&["ranges", "--json", "-s", "-1, -1", "example.h5/run/temperature"]).json();
+    let cut = scratch.edited("example.h5", |bytes| {
+        bytes.truncate(range["offset"].as_u64().unwrap() as usize + 1)
+    });
+    run(&["read", &cut, "run/temperature"]).fails(1, "--salvage");
+    run(&["read", "--salvage", "-s", ":30", &cut, "run/temperature"]).fails(0, "cut short");
+    let all =
+        run(&["read", "--raw", "--salvage", &cut, "run/temperature"]).fails(1, "[30, 20] is lost");
+    assert_eq!(all.bytes.len(), 40 * 30 * 4);
 }
 
 #[test]
@@ -167,4 +190,51 @@ fn a_bad_chunk_gives_no_data_and_leaves_no_file() {
     run(&["read", "--npy", &scratch.path("out.npy"), &file, "run/temperature"]).exits(1);
     assert_eq!(scratch.file_count(), 1);
     ok(&["read", "--select", ":30", &file, "run/temperature"]);
+}
+
+#[test]
+fn json_has_the_shape_and_a_flat_list() {
+    let read = |args: &[&str]| ok(&[&["read", "--json"], args].concat()).json();
+    let corner = read(&["-s", "-1, 1::-1", "example.h5/run/temperature"]);
+    assert_eq!(corner, json!({ "shape": [2], "values": [290.25, 290.125] }));
+    let units = read(&["--attribute", "units ", "example.h5/run", "time"]);
+    assert_eq!(units, json!({ "shape": [], "values": ["seconds"] }));
+    assert_eq!(read(&["-a", "title", "example.h5"])["values"][0], "Cooling of a heated plate");
+    run(&["read", "-a", "Title", "example.h5"]).fails(2, "did you mean \"title\"?");
+}
+
+#[test]
+fn csv_keeps_text_as_text() {
+    let lines = [
+        r#""id","name","position","is_manned","sky","readings","sensor.model","sensor.gain","site""#,
+        r#"2,"Zürich","[47.4,8.5]",FALSE,"Clear","[]","K",2.0,"null""#,
+        r#"300,"'=1+1,""x""","[0.0,-1.0]",TRUE,"Clear","[4]","",-1.25,"{""address"":800}""#,
+    ];
+    let table = ok(&["read", "--csv", "-s", "1:", "records.h5", "stations"]);
+    assert_eq!(Vec::from_iter(table.text().lines()), lines);
+    assert_eq!(
+        ok(&["read", "--csv", "-s", "0, :2, :3", "records.h5/cube"]).text(),
+        "1,8,15\n64,71,78\n"
+    );
+}
+
+#[test]
+fn any_window_gives_the_same_bytes() {
+    let scratch = Scratch::new();
+    for (name, slices) in [("cube", ""), ("cube", "::-2, 1:, 7:0:-3"), ("flat_cube", "2:, ::-1")] {
+        let subset = ["--select", slices, "records.h5", name];
+        let whole = ok(&[&["read", "--npy", "-"], &subset[..]].concat()).bytes;
+        for window in ["1", "50", "120", "500"] {
+            let read = |to: &str| {
+                ok(&[&["read", "--window", window, "-f", "--npy", to], &subset[..]].concat())
+            };
+            assert_eq!(read("-").bytes, whole);
+            read(&scratch.path("cube.npy"));
+            assert_eq!(
+                std::fs::read(scratch.path("cube.npy")).unwrap(),
+                whole,
+                "{slices} in {window}"
+            );
+        }
+    }
 }

@@ -119,3 +119,13 @@ fn h5sencode_gives_all_its_extent() {
     let got = ok(&["selection", "--json", space, "03000000 01000000 0000000000000000"]).json();
     assert_eq!((&got["elements"], &got["shape"]), (&json!(5), &json!([5])));
 }
+
+#[test]
+fn a_listing_names_dimensions_for_people_and_in_json() {
+    assert!(ok(&["ls", "dimensions.h5"]).text().contains("[time: 2, height: 3, x: 4, 5]"));
+    let lines = serde_json::Value::from(ok(&["ls", "--json", "-r", "dimensions.h5"]).json_lines());
+    let track = crate::entry(&lines, "path", "/axes/track");
+    assert_eq!(track["dimensions"], serde_json::json!(["track", "z"]));
+    let latest = &ok(&["ls", "--json", "example.h5"]).json_lines()[1];
+    assert_eq!([&latest["path"], &latest["kind"], &latest["target"]], ["/latest", "soft", "/run"]);
+}

@@ -1,107 +1,179 @@
 //! Data chunks, their filters and their indexes.
+//!
+//! A quarter of the indexes have libhdf5's parameters. The others have nodes and pages so small that a
+//! few dozen data chunks fill several levels.
 
-use h5wire::internal::{checked, width_for};
+use h5wire::internal::checked;
 use h5wire::message::{AllocationTime, ChunkIndex, ExtensibleArrayParameters, FilterId};
-use h5wire_alloc::FormatResult;
-use h5wire_alloc::message::{Datatype, Filter, FilterPipeline, Layout, Storage};
-use h5wire_reader::fletcher32;
-use miniz_oxide::deflate::compress_to_vec_zlib;
+use h5wire_alloc::index::{ChunkGrid, StoredChunk};
+use h5wire_alloc::message::{Dataspace, Datatype, Filter, FilterPipeline, Layout, Storage};
+use h5wire_alloc::{FormatResult, LibverBound};
 
-use super::btree::TreeKind;
 use super::dataset::Stored;
-use super::{Generator, fit};
+use super::element::{Element, bytes_of};
+use super::{Feature, Generator, fit};
 use crate::dice::Dice;
+use crate::filters;
 
-const DEFLATE_LEVEL: u8 = 1;
-
-/// libhdf5's parameters. Its page of 1,024 entries holds any array that is generated.
-const PAGE_BITS: u8 = 10;
-const EXTENSIBLE_ARRAY: ChunkIndex = ChunkIndex::ExtensibleArray(ExtensibleArrayParameters {
-    max_bits: 32,
-    index_elements: 4,
-    min_pointers: 4,
-    min_elements: 16,
-    page_bits: PAGE_BITS,
-});
-const BTREE2: ChunkIndex =
-    ChunkIndex::BTree2 { node_size: 2048, split_percent: 100, merge_percent: 40 };
-
-/// A place on the chunk grid.
-struct Slot {
-    /// The coordinates of its first element.
-    start: Vec<u64>,
-    stored: Option<StoredChunk>,
-}
-
-#[derive(Clone, Copy)]
-struct StoredChunk {
-    address: u64,
-    size: u64,
-    filter_mask: u32,
-}
+const DEFLATE_LEVEL: u32 = 1;
+/// Data chunks grow until a dataset of a small file has no more than this many.
+const MOST_CHUNKS: u64 = 48;
 
 /// What all data chunks of a dataset have in common.
 struct Grid<'d> {
     datatype: &'d Datatype,
+    dims: &'d [u64],
     chunk: Vec<u64>,
     filters: Vec<Filter>,
+    has_unfiltered_edges: bool,
 }
 
 impl Generator<'_, '_> {
-    pub(super) fn chunked(&mut self, datatype: &Datatype, rank: u8) -> FormatResult<Stored> {
-        let mut dataspace = self.simple_dataspace(rank, 1)?;
-        let dims = dataspace.dims.clone();
-        let chunk = dims.iter().map(|&dim| self.range(1..=dim.min(3))).collect();
-        let mut grid = Grid { datatype, chunk, filters: self.filters(datatype) };
-        let version = self.pick([3, 4, 1, 2, 3, 4, 5]);
-        let unlimited =
-            if self.can_be_unlimited() && self.one_in(4) { self.range(1..=rank) } else { 0 };
-        if unlimited > 0 {
-            let limits = (0..).zip(&dims).map(|(at, &dim)| (at >= unlimited).then_some(dim));
-            dataspace.max_dims = Some(limits.collect());
+    /// `kind` is one of the six indexes.
+    pub(super) fn chunked(
+        &mut self,
+        datatype: &Datatype,
+        dims: &[u64],
+        kind: Feature,
+    ) -> FormatResult<Stored> {
+        let dataspace = self.growing_dataspace(dims, kind)?;
+        let chunk = if kind == Feature::SingleChunk { dims.into() } else { self.chunk_shape(dims) };
+        let filters = if kind == Feature::Implicit { Vec::new() } else { self.filters(datatype) };
+        let is_filtered = !filters.is_empty();
+        let has_unfiltered_edges = is_filtered && kind != Feature::ChunkBTree1 && self.one_in(6);
+        let grid = Grid { datatype, dims, chunk, filters, has_unfiltered_edges };
+
+        let (mut elements, mut chunks) =
+            (vec![None; fit(checked(dims.iter().product::<u64>()))?], Vec::new());
+        // With no index, data chunks lie side by side, so all are made before one is stored.
+        let mut contents = Vec::new();
+        for start in places(dims, &grid.chunk) {
+            if matches!(kind, Feature::Implicit | Feature::SingleChunk) || !self.one_in(6) {
+                contents.push((self.chunk_content(&grid, &start, &mut elements)?, start));
+            }
+        }
+        for (data, start) in contents {
+            chunks.push(self.store_chunk(&grid, start, data));
         }
 
-        let (index, address) = match (version, unlimited, self.range(0..=3)) {
-            (..=3, ..) => (ChunkIndex::BTree1, self.chunk_btree(&grid, &dims)?),
-            // These two indexes are only ever empty here.
-            (_, 1, _) => (EXTENSIBLE_ARRAY, None),
-            (_, 2.., _) => (BTREE2, None),
-            (.., 2) => {
-                grid.chunk.clone_from(&dims);
-                let StoredChunk { address, size, filter_mask } = self.data_chunk(&grid)?;
-                let filtered = (!grid.filters.is_empty()).then_some((size, filter_mask));
-                (ChunkIndex::Single { filtered }, Some(address))
-            }
-            (.., 3) => {
-                grid.filters.clear();
-                let count = starts(&dims, &grid.chunk).len();
-                let elements = checked(grid.chunk.iter().product::<u64>()) * count;
-                let data = self.elements(datatype, fit(elements)?)?;
-                (ChunkIndex::Implicit, Some(self.image.append(&data)))
-            }
-            _ => {
-                let address = self.fixed_array(&grid, &dims, version)?;
-                (ChunkIndex::FixedArray { page_bits: PAGE_BITS }, Some(address))
-            }
+        let index = match chunks.first() {
+            Some(only) if kind == Feature::SingleChunk => ChunkIndex::Single {
+                filtered: is_filtered.then_some((only.size, only.filter_mask)),
+            },
+            _ => self.chunk_index(kind, dims.len())?,
         };
-        let (shape, element_size) = (grid.chunk, datatype.size().into());
-        let storage =
-            Storage::Chunked { shape, element_size, index, address, has_unfiltered_edges: false };
+        let (address, element_size) =
+            (chunks.first().map(|first| first.address), datatype.size().into());
+        let storage = Storage::Chunked {
+            shape: grid.chunk,
+            element_size,
+            index,
+            address,
+            has_unfiltered_edges,
+        };
         let mut layout = Layout::new(storage)?;
-        layout.version = version;
+        layout.version = match kind {
+            Feature::ChunkBTree1 => self.old_layout_version(),
+            _ if self.options.oldest >= LibverBound::V200 => self.range(4..=5),
+            _ => 4,
+        };
+        if !matches!(kind, Feature::Implicit | Feature::SingleChunk) {
+            let grid = ChunkGrid {
+                layout: &layout,
+                dataspace: &dataspace,
+                is_filtered,
+                btree_k: self.btree_k,
+            };
+            layout = grid.encode(&chunks, &mut self.image.segment)?;
+        }
         let mut pipeline = FilterPipeline::new(grid.filters)?;
         pipeline.version = self.range(1..=2);
-        let allocation_time = match index {
-            ChunkIndex::Implicit => AllocationTime::EARLY,
-            _ => AllocationTime::INCREMENTAL,
+        let allocation_time = if kind == Feature::Implicit {
+            AllocationTime::EARLY
+        } else {
+            AllocationTime::INCREMENTAL
         };
-        let pipeline = Some(pipeline).filter(|pipeline| !pipeline.filters.is_empty());
-        Ok(Stored { dataspace, layout, pipeline, allocation_time })
+        Ok(Stored {
+            dataspace,
+            layout,
+            pipeline: is_filtered.then_some(pipeline),
+            allocation_time,
+            elements,
+        })
+    }
+
+    /// A dataspace with the maximum for which libhdf5 would choose this index.
+    fn growing_dataspace(&mut self, dims: &[u64], kind: Feature) -> FormatResult<Dataspace> {
+        let mut dataspace = self.dataspace_of(dims)?;
+        let unlimited = match kind {
+            Feature::SingleChunk | Feature::Implicit => return Ok(dataspace),
+            Feature::ExtensibleArray => 1,
+            Feature::ChunkBTree2 => 2,
+            Feature::ChunkBTree1 if self.can_be_unlimited() => self.range(0..=2),
+            _ => 0,
+        };
+        let spare = self.pick([0, 0, 1]);
+        let mut limits: Vec<_> = dims.iter().map(|dim| dim.checked_add(spare)).collect();
+        for _ in 0..unlimited {
+            let finite: Vec<_> = limits.iter_mut().filter(|limit| limit.is_some()).collect();
+            let choice = self.range(1..=finite.len().max(1));
+            finite.into_iter().take(choice).next_back().map(Option::take);
+        }
+        dataspace.max_dims = Some(limits);
+        Ok(dataspace)
+    }
+
+    fn chunk_shape(&mut self, dims: &[u64]) -> Vec<u64> {
+        let mut room = MOST_CHUNKS.saturating_mul(self.scale());
+        let side = |&dim: &u64| {
+            let side = self.pick([1, 1, 2, 3]).max(dim.div_ceil(room)).min(dim);
+            room = room.checked_div(dim.div_ceil(side)).unwrap_or(1);
+            side
+        };
+        dims.iter().map(side).collect()
+    }
+
+    fn chunk_index(&mut self, kind: Feature, rank: usize) -> FormatResult<ChunkIndex> {
+        let is_small = !self.one_in(4);
+        Ok(match kind {
+            Feature::Implicit => ChunkIndex::Implicit,
+            Feature::FixedArray => {
+                ChunkIndex::FixedArray { page_bits: if is_small { self.range(1..=3) } else { 10 } }
+            }
+            Feature::ExtensibleArray => {
+                let (index_elements, min_pointers, min_elements, page_bits) = if is_small {
+                    self.pick([(1, 2, 1, 1), (2, 2, 1, 2), (3, 2, 2, 2)])
+                } else {
+                    (4, 4, 16, 10)
+                };
+                ChunkIndex::ExtensibleArray(ExtensibleArrayParameters {
+                    max_bits: 32,
+                    index_elements,
+                    min_pointers,
+                    min_elements,
+                    page_bits,
+                })
+            }
+            Feature::ChunkBTree2 => {
+                // The longest record has 20 bytes and its coordinates.
+                let tree = self.btree2(fit(checked(rank) * 8 + 20)?, is_small)?;
+                let (split_percent, merge_percent) = (tree.split_percent, tree.merge_percent);
+                ChunkIndex::BTree2 {
+                    node_size: if is_small { tree.node_size } else { 2048 },
+                    split_percent,
+                    merge_percent,
+                }
+            }
+            _ => ChunkIndex::BTree1,
+        })
     }
 
     fn filters(&mut self, datatype: &Datatype) -> Vec<Filter> {
+        if !self.allows(Feature::Filters) {
+            return Vec::new();
+        }
         let shuffle = Filter::new(FilterId::SHUFFLE, &[datatype.size()]);
-        let deflate = Filter::new(FilterId::DEFLATE, &[DEFLATE_LEVEL.into()]);
+        let deflate = Filter::new(FilterId::DEFLATE, &[DEFLATE_LEVEL]);
         let mut filters: Vec<_> =
             [shuffle, deflate].into_iter().filter(|_| self.one_in(3)).collect();
         // h5py puts the checksum last, and netCDF first.
@@ -111,99 +183,53 @@ impl Generator<'_, '_> {
         filters
     }
 
-    fn data_chunk(&mut self, grid: &Grid<'_>) -> FormatResult<StoredChunk> {
-        let mut data = self.elements(grid.datatype, grid.chunk.iter().product())?;
-        let (element_size, mut filter_mask) = (fit(checked(grid.datatype.size()))?, 0);
-        for (position, filter) in grid.filters.iter().enumerate() {
-            if self.one_in(8) {
-                filter_mask |= 1 << position;
-            } else if filter.id == FilterId::DEFLATE {
-                data = compress_to_vec_zlib(&data, DEFLATE_LEVEL);
-            } else if filter.id == FilterId::FLETCHER32 {
-                data.extend(fletcher32(&data).to_le_bytes());
-            } else {
-                let whole = fit(checked(data.len()) / element_size * element_size)?;
-                let (elements, rest) = data.split_at(whole);
-                let plane = |byte| elements.iter().skip(byte).step_by(element_size);
-                data = (0..element_size).flat_map(plane).chain(rest).copied().collect();
+    /// The bytes of a new data chunk. Its elements within the extent go to their places in `all`.
+    fn chunk_content(
+        &mut self,
+        grid: &Grid<'_>,
+        start: &[u64],
+        all: &mut [Option<Element>],
+    ) -> FormatResult<Vec<u8>> {
+        let elements = self.elements(grid.datatype, grid.chunk.iter().product())?;
+        let data = bytes_of(&elements);
+        for (place, element) in places(&grid.chunk, &vec![1; start.len()]).iter().zip(elements) {
+            let index = place.iter().zip(start).zip(grid.dims).try_fold(
+                checked(0),
+                |index, ((at, start), &dim)| {
+                    at.checked_add(*start).filter(|&at| at < dim).map(|at| index * dim + at)
+                },
+            );
+            if let Some(slot) = index.and_then(|index| all.get_mut(index.to::<usize>()?)) {
+                *slot = Some(element);
             }
         }
-        Ok(StoredChunk { address: self.image.append(&data), size: data.len() as u64, filter_mask })
+        Ok(data)
     }
 
-    /// Writes most of the data chunks.
-    fn slots(&mut self, grid: &Grid<'_>, dims: &[u64]) -> FormatResult<Vec<Slot>> {
-        let slot = |start| {
-            let stored = (!self.one_in(6)).then(|| self.data_chunk(grid)).transpose()?;
-            Ok(Slot { start, stored })
-        };
-        starts(dims, &grid.chunk).into_iter().map(slot).collect()
-    }
-
-    fn chunk_btree(&mut self, grid: &Grid<'_>, dims: &[u64]) -> FormatResult<Option<u64>> {
-        let key = |size: u64,
-                   filter_mask: u32,
-                   start: &[u64],
-                   in_element: u32|
-         -> FormatResult<Vec<u8>> {
-            let front = [fit(checked(size))?, filter_mask].map(u32::to_le_bytes).concat();
-            let offsets = start.iter().copied().chain([in_element.into()]);
-            Ok(front.into_iter().chain(offsets.flat_map(u64::to_le_bytes)).collect())
-        };
-        let (mut entries, mut last_key) = (Vec::new(), None);
-        for Slot { start, stored } in self.slots(grid, dims)? {
-            let Some(StoredChunk { address, size, filter_mask }) = stored else { continue };
-            entries.push((key(size, filter_mask, &start, 0)?, address));
-            last_key = Some(key(0, 0, &start, grid.datatype.size())?);
-        }
-        last_key.map(|last_key| self.btree(TreeKind::DataChunks, entries, &last_key)).transpose()
-    }
-
-    fn fixed_array(&mut self, grid: &Grid<'_>, dims: &[u64], version: u8) -> FormatResult<u64> {
-        let (slots, is_filtered) = (self.slots(grid, dims)?, !grid.filters.is_empty());
-        let chunk_size = fit(checked(grid.chunk.iter().product::<u64>()) * grid.datatype.size())?;
-        let size_width = match version {
-            4 => fit(checked(width_for(chunk_size)) + 1)?,
-            _ => self.ctx.sizeof_size,
-        };
-        let mut entries = self.writer()?;
-        for Slot { stored, .. } in &slots {
-            entries.address(stored.map(|chunk| chunk.address))?;
-            if is_filtered {
-                entries.uint(stored.map_or(0, |chunk| chunk.size), size_width, "a size")?;
-                entries.uint(stored.map_or(0, |chunk| chunk.filter_mask), 4, "a mask")?;
+    fn store_chunk(&mut self, grid: &Grid<'_>, start: Vec<u64>, mut data: Vec<u8>) -> StoredChunk {
+        let mut sides = start.iter().zip(&grid.chunk).zip(grid.dims);
+        let is_edge = sides.any(|((start, &side), &dim)| start.saturating_add(side) > dim);
+        let mut filter_mask = 0;
+        for (position, filter) in
+            grid.filters.iter().enumerate().filter(|_| !(is_edge && grid.has_unfiltered_edges))
+        {
+            match filters::apply(filter, &data).filter(|_| !self.one_in(8)) {
+                Some(filtered) => data = filtered,
+                None => filter_mask |= 1 << position,
             }
         }
-
-        let mut header = self.writer()?;
-        header.put(b"FAHD\0");
-        header.put(&[
-            is_filtered.into(),
-            fit(checked(entries.bytes.len()) / slots.len())?,
-            PAGE_BITS,
-        ]);
-        header.length(slots.len())?;
-        // The block follows this address and the checksum.
-        let block_address =
-            checked(self.image.end()) + header.bytes.len() + self.ctx.sizeof_addr + 4;
-        header.address(fit::<u64>(block_address)?)?;
-        header.checksum();
-        let address = self.image.append(&header.bytes);
-
-        let mut block = self.writer()?;
-        block.put(b"FADB\0");
-        block.put(&[is_filtered.into()]);
-        block.address(address)?;
-        block.put(&entries.bytes);
-        block.checksum();
-        self.image.append(&block.bytes);
-        Ok(address)
+        StoredChunk {
+            start,
+            address: self.image.append(&data),
+            size: data.len() as u64,
+            filter_mask,
+        }
     }
 }
 
-/// The first element of each data chunk, in row-major order.
-fn starts(dims: &[u64], chunk: &[u64]) -> Vec<Vec<u64>> {
-    dims.iter().zip(chunk).fold(vec![Vec::new()], |outer, (&dim, &step)| {
+/// The coordinates in `dims` that are multiples of `steps`, in row-major order.
+fn places(dims: &[u64], steps: &[u64]) -> Vec<Vec<u64>> {
+    dims.iter().zip(steps).fold(vec![Vec::new()], |outer, (&dim, &step)| {
         let along = (0..dim).filter(move |at| at.is_multiple_of(step));
         let extend = |start: Vec<u64>| along.clone().map(move |at| [&*start, &[at]].concat());
         outer.into_iter().flat_map(extend).collect()

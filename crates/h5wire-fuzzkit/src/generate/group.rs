@@ -1,162 +1,161 @@
-//! Groups, with link messages or with a symbol table.
+//! Groups: with link messages, with dense links, or with a symbol table.
 
-use h5wire::internal::{SymbolEntry, checked};
-use h5wire::message::{GroupInfo, MessageKind, StorageInfo, SymbolTable};
+use h5wire::internal::checked;
+use h5wire::message::{GroupInfo, StorageInfo, SymbolTable};
+use h5wire_alloc::index::{DenseIndex, SymbolIndex};
 use h5wire_alloc::message::{Link, LinkTarget, MessageBody};
-use h5wire_alloc::{FormatResult, ObjectHeader, ObjectHeaderMessage, Thresholds, Writer};
+use h5wire_alloc::{FormatResult, ObjectHeader, Thresholds};
 
-use super::btree::TreeKind;
-use super::{Generator, fit};
+use super::{Feature, Generator, fit};
 use crate::dice::Dice;
 
 /// Groups this deep hold no groups.
 pub(super) const MAX_DEPTH: u8 = 3;
+/// libhdf5 moves more links or attributes than this to dense storage, unless it is told otherwise.
+pub(super) const USUAL_MAX_COMPACT: usize = 8;
 
-/// What libhdf5 stores where a local heap's free list ends.
-const NO_FREE_BLOCK: u8 = 1;
-const CACHED_SOFT_LINK: u8 = 2;
-
-type Member = (Vec<u8>, LinkTarget);
+type Members = Vec<(String, LinkTarget)>;
 
 impl Generator<'_, '_> {
     /// Writes the members of a group at this `depth`, and gives the messages that list them.
     pub(super) fn group(&mut self, depth: u8) -> FormatResult<(ObjectHeader, Option<SymbolTable>)> {
-        let has_symbol_table = self.flip();
-        let mut targets = Vec::new();
-        for _ in 0..self.range(if depth == 0 { 1..=7 } else { 0..=3 }) {
-            if !self.image.is_full() {
-                targets.extend(self.link_targets(depth, has_symbol_table)?);
+        let has_symbol_table = self.chooses(Feature::SymbolTables, 3);
+        let is_dense = !has_symbol_table && self.chooses(Feature::DenseLinks, 2);
+        let count = match depth {
+            0 if self.options.size.is_some() => usize::MAX,
+            0 => self.range(1..=7),
+            _ => self.range(0..=3),
+        };
+        let mut members = Vec::new();
+        while members.len() < count && !self.is_full() {
+            self.add_members(depth, has_symbol_table, &mut members)?;
+        }
+        // Soft links are the cheapest way to fill a heap and its trees.
+        if is_dense && !self.is_full() && self.chooses(Feature::SoftLinks, 2) {
+            for _ in 0..self.range(1..=24) {
+                let longest = self.pick([9, 9, 30, 150]);
+                members.push((
+                    self.name(members.len()),
+                    LinkTarget::Soft(self.dangling_path(longest)),
+                ));
             }
         }
-        let mut members: Vec<_> =
-            targets.into_iter().enumerate().map(|(i, target)| (self.name(i), target)).collect();
         if depth == 0 {
             members.append(&mut self.sources);
         }
+        let links = members.into_iter().map(|(name, target)| Link::new(name, target));
+        let links = links.collect::<FormatResult<Vec<_>>>()?;
         if !has_symbol_table {
-            return Ok((self.link_messages(members)?, None));
+            return Ok((self.link_messages(links, is_dense)?, None));
         }
 
-        let (table, mut out) = (self.symbol_table(members)?, self.writer()?);
-        out.address(table.btree)?;
-        out.address(table.heap)?;
-        let (msg_type, data) = (MessageKind::SYMBOL_TABLE.0, out.bytes);
-        let messages = vec![ObjectHeaderMessage { msg_type, data, ..Default::default() }];
-        Ok((ObjectHeader { messages, ..ObjectHeader::new() }, Some(table)))
+        let spare_entries = self.range(0..=self.btree_k.group_leaf.into());
+        let index = SymbolIndex {
+            btree_k: self.btree_k,
+            spare_entries,
+            spare_name_bytes: self.pick([0, 0, 16, 40]),
+        };
+        let (table, mut header) =
+            (index.encode(&links, &mut self.image.segment)?, ObjectHeader::new());
+        header.push(&MessageBody::SymbolTable(table), &self.ctx)?;
+        Ok((header, Some(table)))
     }
 
-    /// Writes one or two objects, or none for a link that is a path, and gives the links to them.
-    fn link_targets(&mut self, depth: u8, has_symbol_table: bool) -> FormatResult<Vec<LinkTarget>> {
-        let path = [b"/".as_slice(), &self.word(1..=9)].concat();
-        let mut targets = Vec::new();
-        let header = match self.range(0..=15) {
-            9 => {
+    /// No name is without a digit, so this leads nowhere.
+    fn dangling_path(&mut self, longest: usize) -> Vec<u8> {
+        [b"/".as_slice(), &self.word(1..=longest)].concat()
+    }
+
+    /// Adds a link that is a path, or one or two objects.
+    fn add_members(
+        &mut self,
+        depth: u8,
+        has_symbol_table: bool,
+        members: &mut Members,
+    ) -> FormatResult<()> {
+        let links = self.pick([1, 1, 1, 1, 1, 2]);
+        let target = match self.range(0..=15) {
+            9 if self.allows(Feature::CommittedDatatypes) => {
                 // The dataset counts as a link to its datatype.
                 let datatype = self.any_datatype()?;
-                let committed = self.committed(&datatype)?;
-                let address = self.place(committed, 2)?;
-                targets.push(LinkTarget::Hard(address));
-                self.dataset(&datatype, Some(address))?
+                let address = self.add_object(members, 2, |this| this.committed(&datatype))?;
+                self.add_object(members, links, |this| this.dataset(&datatype, Some(address)))?
             }
-            10..=12 if depth < MAX_DEPTH => self.group(fit(checked(depth) + 1)?)?.0,
-            13 => return Ok(vec![LinkTarget::Soft(path)]),
-            14 if !has_symbol_table => {
-                return Ok(vec![LinkTarget::External { file: b"absent.h5".into(), path }]);
+            10..=12 if depth < MAX_DEPTH => {
+                self.add_object(members, links, |this| Ok(this.group(fit(checked(depth) + 1)?)?.0))?
             }
-            15 if !has_symbol_table && self.flip() => {
-                return Ok(vec![LinkTarget::User { class: self.range(65..=255), data: path }]);
+            choice @ 13.. if let Some(target) = self.path_link(choice, has_symbol_table) => {
+                members.push((self.name(members.len()), target));
+                return Ok(());
             }
-            _ => self.any_datatype().and_then(|datatype| self.dataset(&datatype, None))?,
+            _ => self.add_object(members, links, |this| {
+                this.any_datatype().and_then(|datatype| this.dataset(&datatype, None))
+            })?,
         };
-        let links = self.pick([1, 1, 1, 1, 1, 2]);
-        let address = self.place(header, links)?;
-        targets.extend((0..links).map(|_| LinkTarget::Hard(address)));
-        Ok(targets)
+        if links > 1 {
+            members.push((self.name(members.len()), LinkTarget::Hard(target)));
+        }
+        Ok(())
     }
 
-    fn link_messages(&mut self, members: Vec<Member>) -> FormatResult<ObjectHeader> {
-        let is_tracked = self.flip();
+    fn path_link(&mut self, choice: u8, has_symbol_table: bool) -> Option<LinkTarget> {
+        let path = self.dangling_path(9);
+        match choice {
+            13 => self.allows(Feature::SoftLinks).then_some(LinkTarget::Soft(path)),
+            _ if has_symbol_table => None,
+            14 => self
+                .allows(Feature::OtherFiles)
+                .then(|| LinkTarget::External { file: b"absent.h5".into(), path }),
+            _ => self
+                .chooses(Feature::Oddities, 2)
+                .then(|| LinkTarget::User { class: self.range(65..=255), data: path }),
+        }
+    }
+
+    /// Writes an object that counts this many `links`, adds the first, and gives its address.
+    fn add_object(
+        &mut self,
+        members: &mut Members,
+        links: u32,
+        essentials: impl FnOnce(&mut Self) -> FormatResult<ObjectHeader>,
+    ) -> FormatResult<u64> {
+        let (name, parent) = (self.name(members.len()), self.path.len());
+        self.path.extend(["/", &name]);
+        let address = essentials(self).and_then(|header| self.place(header, links))?;
+        self.path.truncate(parent);
+        members.push((name, LinkTarget::Hard(address)));
+        Ok(address)
+    }
+
+    fn link_messages(
+        &mut self,
+        mut links: Vec<Link>,
+        is_dense: bool,
+    ) -> FormatResult<ObjectHeader> {
+        let (is_tracked, is_dense) = (self.flip(), is_dense && !links.is_empty());
         let (mut storage, mut settings) = (StorageInfo::default(), GroupInfo::default());
-        storage.max_creation_index = is_tracked.then_some(members.len() as u64);
+        storage.max_creation_index = is_tracked.then_some(links.len() as u64);
         storage.is_order_indexed = is_tracked && self.flip();
-        if members.len() > 8 || self.one_in(4) {
+        (0..)
+            .zip(&mut links)
+            .for_each(|(index, link)| link.creation_index = is_tracked.then_some(index));
+        if is_dense != (links.len() > USUAL_MAX_COMPACT) {
+            let max_compact = if is_dense { 0 } else { fit(checked(links.len()))? };
             settings.thresholds =
-                Some(Thresholds { max_compact: 64, min_dense: self.range(0..=9) });
+                Some(Thresholds { max_compact, min_dense: self.range(0..=max_compact) });
         }
         settings.estimates = self.one_in(4).then(|| (self.range(1..=9), self.range(1..=20)));
+        if is_dense {
+            let index = self.dense_index(DenseIndex::for_links(), storage.is_order_indexed)?;
+            storage.dense =
+                Some(index.encode_links(&std::mem::take(&mut links), &mut self.image.segment)?);
+        }
 
         let mut header = ObjectHeader::new();
-        header.push(&MessageBody::LinkInfo(storage), &self.ctx)?;
-        header.push(&MessageBody::GroupInfo(settings), &self.ctx)?;
-        for (index, (name, target)) in (0..).zip(members) {
-            let mut link = Link::new(name, target)?;
-            link.creation_index = is_tracked.then_some(index);
-            header.push(&MessageBody::Link(link), &self.ctx)?;
+        let infos = [MessageBody::LinkInfo(storage), MessageBody::GroupInfo(settings)];
+        for message in infos.into_iter().chain(links.into_iter().map(MessageBody::Link)) {
+            header.push(&message, &self.ctx)?;
         }
         Ok(header)
     }
-
-    fn symbol_table(&mut self, mut members: Vec<Member>) -> FormatResult<SymbolTable> {
-        members.sort_by(|(left, _), (right, _)| left.cmp(right));
-        let capacity: usize = fit(checked(self.btree_k.group_leaf) * 2)?;
-        let mut names = self.writer()?;
-        // A key is the greatest name on its left, and the first is the empty name.
-        let (mut key, mut nodes) = (heap_string(&mut names, b"")?, Vec::new());
-        for members in members.chunks(self.range(1..=capacity)) {
-            let left_key = key.clone();
-            let mut out = self.writer()?;
-            out.put(b"SNOD\x01\0");
-            out.uint(members.len(), 2, "the number of entries")?;
-            for (name, target) in members {
-                key = heap_string(&mut names, name)?;
-                out.put(&key);
-                symbol_target(&mut out, &mut names, target)?;
-            }
-            out.bytes.resize(fit(checked(SymbolEntry::size(out.context)) * capacity + 8)?, 0);
-            nodes.push((left_key, self.image.append(&out.bytes)));
-        }
-        let btree = self.btree(TreeKind::Group, nodes, &key)?;
-        Ok(SymbolTable { btree, heap: self.local_heap(names)? })
-    }
-
-    fn local_heap(&mut self, mut data: Writer) -> FormatResult<u64> {
-        let mut free_list = NO_FREE_BLOCK.into();
-        if self.flip() {
-            free_list = data.bytes.len();
-            let size: usize = self.pick([16, 40]);
-            data.length(NO_FREE_BLOCK)?;
-            data.length(size)?;
-            data.bytes.resize(fit(checked(free_list) + size)?, 0);
-        }
-        let mut out = self.writer()?;
-        out.put(b"HEAP\0\0\0\0");
-        out.length(data.bytes.len())?;
-        out.length(free_list)?;
-        out.address(self.image.append(&data.bytes))?;
-        out.align8(0);
-        Ok(self.image.append(&out.bytes))
-    }
-}
-
-/// Adds `text` to a local heap's data, and gives its encoded offset.
-fn heap_string(heap: &mut Writer, text: &[u8]) -> FormatResult<Vec<u8>> {
-    let mut offset = heap.sibling();
-    offset.length(heap.bytes.len())?;
-    heap.c_string(text)?;
-    heap.align8(0);
-    Ok(offset.bytes)
-}
-
-/// A symbol table entry behind its name: an address, a cache type and a scratch pad.
-fn symbol_target(out: &mut Writer, heap: &mut Writer, target: &LinkTarget) -> FormatResult<()> {
-    let (address, cache, mut scratch_pad) = match target {
-        LinkTarget::Soft(path) => (None, CACHED_SOFT_LINK, heap_string(heap, path)?),
-        LinkTarget::Hard(address) => (Some(*address), 0, Vec::new()),
-        _ => (None, 0, Vec::new()),
-    };
-    out.address(address)?;
-    out.uint(cache, 8, "the cache type")?;
-    scratch_pad.resize(16, 0);
-    out.put(&scratch_pad);
-    Ok(())
 }

@@ -1,14 +1,14 @@
 //! What any object can have: attributes, times, and a header in one or more chunks.
 
 use h5wire::internal::checked;
-use h5wire::message::MessageKind;
-use h5wire_alloc::message::{Attribute, Dataspace, Datatype, MessageBody};
+use h5wire::message::{DataspaceRef, MessageKind};
+use h5wire_alloc::message::{Datatype, MessageBody};
 use h5wire_alloc::{
-    CreationOrder, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage, ObjectTimes,
-    Thresholds,
+    CreationOrder, FileBlock, FormatResult, ObjectFormat, ObjectHeader, ObjectHeaderMessage,
+    ObjectTimes, Thresholds,
 };
 
-use super::{Generator, fit};
+use super::{Feature, Generator, Target, fit};
 use crate::dice::Dice;
 
 const RECENT_TIMES: std::ops::RangeInclusive<u32> = 900_000_000..=2_000_000_000;
@@ -17,9 +17,9 @@ const LEAST_CAPACITY: usize = 24;
 
 impl Generator<'_, '_> {
     /// A name that no other `index` gives.
-    pub(super) fn name(&mut self, index: usize) -> Vec<u8> {
+    pub(super) fn name(&mut self, index: usize) -> String {
         let ending = self.pick(["", "", "", "", "", " x", "é", "名"]);
-        [self.word(1..=12), format!("{index}{ending}").into_bytes()].concat()
+        format!("{}{index}{ending}", self.word(1..=12).escape_ascii())
     }
 
     pub(super) fn committed(&self, datatype: &Datatype) -> FormatResult<ObjectHeader> {
@@ -30,27 +30,73 @@ impl Generator<'_, '_> {
 
     /// Completes and writes the header of an object with this many `links`, and gives its address.
     pub(super) fn place(&mut self, essentials: ObjectHeader, links: u32) -> FormatResult<u64> {
+        let dataspace =
+            essentials.messages.iter().find(|message| message.msg_type == MessageKind::DATASPACE.0);
+        let (is_dataset, first_array) = (dataspace.is_some(), self.arrays.len());
+        let dims = match dataspace {
+            Some(message) => {
+                DataspaceRef::parse(&message.data, self.ctx.try_into()?)?.dims().iter().collect()
+            }
+            None => Vec::new(),
+        };
         let (mut header, format) = self.furnish(essentials, links)?;
-        // Version 1 counts the messages of all its chunks, which the encoder does for two.
-        while format == ObjectFormat::Modern && header.messages.len() > 2 && self.one_in(6) {
+        // A committed datatype is shared in its own way.
+        for message in header
+            .messages
+            .iter_mut()
+            .filter(|m| is_dataset || m.msg_type != MessageKind::DATATYPE.0)
+        {
+            self.share(message)?;
+        }
+        // Version 1 counts the messages of all its chunks, which only a plan does.
+        while format == ObjectFormat::Modern
+            && header.messages.len() > 2
+            && self.chooses(Feature::Continuations, 6)
+        {
             if !self.move_out_messages(&mut header)? {
                 break;
             }
         }
-        let size = header.plan_chunks(format, usize::MAX, &self.ctx)?.chunk0_size;
+        let address = self.write_header(&header, format, links)?;
+        let attribute = self.arrays.get(first_array).and_then(|array| array.attribute.clone());
+        self.objects.push(Target { address, dims, attribute });
+        Ok(address)
+    }
+
+    /// Writes a header with room to spare, or as a chain of up to four header chunks.
+    fn write_header(
+        &mut self,
+        header: &ObjectHeader,
+        format: ObjectFormat,
+        links: u32,
+    ) -> FormatResult<u64> {
+        let is_split = self.chooses(Feature::Continuations, 3);
+        let capacity = if is_split { self.range(LEAST_CAPACITY..=160) } else { usize::MAX };
         let spare = checked(self.range(0..=40u8));
         let spare = if format == ObjectFormat::Legacy { spare.align8() } else { spare };
-        let plan = if self.one_in(3) {
-            header.plan_chunks(format, self.range(LEAST_CAPACITY..=160), &self.ctx)?
-        } else {
-            header.plan_chunks_in(format, fit(spare + size)?, &self.ctx)?
+        let block = fit(spare + header.plan_chunks(format, capacity, &self.ctx)?.chunk0_size)?;
+
+        // A first plan finds the sizes of the continuation chunks, so that they can lie side by side.
+        let side_by_side = |sizes: Vec<usize>, mut address: u64| -> Vec<_> {
+            let place = |size| {
+                let block = FileBlock { address, size };
+                address = address.saturating_add(size as u64);
+                block
+            };
+            sizes.into_iter().map(place).collect()
         };
-        let (first, rest) =
-            header.encode_chunked(&plan, format, &self.ctx, self.image.end(), links)?;
-        self.image.append(&rest.unwrap_or_default());
-        let address = self.image.append(&first);
-        self.objects.push(address);
-        Ok(address)
+        let holes = (0..if is_split { self.range(0..=2) } else { 0 }).map(|_| self.range(40..=200));
+        let mut offered = side_by_side(holes.chain([usize::MAX]).collect(), 0);
+        let sizes = header
+            .plan_spread(format, block, &offered, &self.ctx)?
+            .continuations()
+            .map(|chunk| chunk.size)
+            .collect();
+        offered = side_by_side(sizes, self.image.end());
+        let chunks = header
+            .encode_spread(&header.plan_spread(format, block, &offered, &self.ctx)?, links)?;
+        chunks.iter().skip(1).for_each(|chunk| _ = self.image.append(chunk));
+        Ok(self.image.append(chunks.first().map_or(&[], Vec::as_slice)))
     }
 
     /// Writes the last messages as a continuation chunk, and points to that instead, unless they
@@ -80,7 +126,12 @@ impl Generator<'_, '_> {
         links: u32,
     ) -> FormatResult<(ObjectHeader, ObjectFormat)> {
         let (mut header, ctx) = (essentials, self.ctx);
-        let format = self.pick([ObjectFormat::Modern, ObjectFormat::Legacy]);
+        // libhdf5 writes only version 2 in a file with shared messages.
+        let format = if self.shared.is_none() && self.flip() {
+            ObjectFormat::Legacy
+        } else {
+            ObjectFormat::Modern
+        };
         let time = self.flip().then(|| self.range(RECENT_TIMES));
         if format == ObjectFormat::Modern {
             header.times = time.map(ObjectTimes::created_at);
@@ -96,12 +147,12 @@ impl Generator<'_, '_> {
                 MessageBody::OldModificationTime(time.into()),
                 MessageBody::ModificationTime(time),
             );
-            header.push(if self.one_in(3) { &old } else { &new }, &ctx)?;
+            header.push(if self.chooses(Feature::Oddities, 3) { &old } else { &new }, &ctx)?;
         }
         if self.one_in(8) {
             header.push(&MessageBody::Comment(self.word(1..=30)), &ctx)?;
         }
-        if self.one_in(16) {
+        if self.chooses(Feature::Oddities, 16) {
             let unknown = MessageKind(self.range(0x80..=0xff));
             let data = self.word(0..=12);
             header.messages.push(ObjectHeaderMessage {
@@ -110,41 +161,10 @@ impl Generator<'_, '_> {
                 ..Default::default()
             });
         }
-        for index in 0..self.pick([0, 0, 1, 1, 2, 4]) {
-            if !self.image.is_full() {
-                header.add_attribute(self.attribute(index)?, format, &ctx)?;
-            }
-        }
+        self.add_attributes(&mut header, format)?;
         if self.one_in(4) {
             header.messages.reverse();
         }
         Ok((header, format))
-    }
-
-    fn attribute(&mut self, index: usize) -> FormatResult<Attribute> {
-        let (name, datatype) = (self.name(index), self.any_datatype()?);
-        let dataspace = self.dataspace(if datatype.size() > 16 { 1 } else { 2 })?;
-        let data = self.elements(&datatype, dataspace.element_count().unwrap_or(0))?;
-        let mut attribute = Attribute::new(name, datatype, dataspace, data)?;
-        attribute.version = self.range(attribute.version..=3);
-        Ok(attribute)
-    }
-
-    /// A null, scalar or simple dataspace, now and then with no elements.
-    pub(super) fn dataspace(&mut self, max_rank: u8) -> FormatResult<Dataspace> {
-        if self.one_in(12) {
-            return Ok(Dataspace::null());
-        }
-        let (rank, least) = (self.range(0..=max_rank), u64::from(!self.one_in(10)));
-        self.simple_dataspace(rank, least)
-    }
-
-    pub(super) fn simple_dataspace(&mut self, rank: u8, least: u64) -> FormatResult<Dataspace> {
-        let dims: Vec<_> = (0..rank).map(|_| self.range(least..=4)).collect();
-        let mut dataspace = Dataspace::simple(&dims)?;
-        dataspace.version = self.range(1..=2);
-        dataspace.max_dims =
-            (rank > 0 && self.flip()).then(|| dims.into_iter().map(Some).collect());
-        Ok(dataspace)
     }
 }

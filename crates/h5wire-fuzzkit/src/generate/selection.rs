@@ -3,6 +3,7 @@
 use h5wire::internal::checked;
 use h5wire::limits::MAX_RANK;
 use h5wire::selection::Axis;
+use h5wire_alloc::internal::{SelectionMethods, Writer};
 use h5wire_alloc::{
     BlockList, FormatResult, Hyperslab, LibverBound, PointSelection, RegularHyperslab, Selection,
     UNLIMITED,
@@ -50,9 +51,15 @@ impl Generator<'_, '_> {
         Ok(ValidSelection { bytes, selection })
     }
 
+    /// A low bound for the selections in a file, which decides their wire forms.
+    pub(super) fn selection_bound(&mut self) -> LibverBound {
+        self.pick([LibverBound::Earliest, LibverBound::V110, LibverBound::V112])
+            .min(self.options.oldest)
+    }
+
     /// A list of blocks in version 2, which libhdf5 reads and never writes.
     fn v2_list(&self, list: &BlockList) -> FormatResult<Vec<u8>> {
-        let (corners, mut out) = (list.corners(), self.writer()?);
+        let (corners, mut out) = (list.corners(), Writer::new(&self.ctx)?);
         out.put([2, 2].map(u32::to_le_bytes).as_flattened());
         out.put(&[0]);
         out.uint(checked(corners.len()) * 8 + 12, 4, "the length")?;
@@ -93,7 +100,7 @@ impl Generator<'_, '_> {
         Ok(Axis::new(start, stride, self.range(1..=most.min(4)), block))
     }
 
-    fn below(&mut self, dim: u64) -> u64 {
+    pub(super) fn below(&mut self, dim: u64) -> u64 {
         self.range(1..=dim).abs_diff(1)
     }
 }

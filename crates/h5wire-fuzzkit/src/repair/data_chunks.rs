@@ -7,14 +7,16 @@ use h5wire::internal::{Checked, checked};
 use h5wire::message::FilterId;
 use h5wire::{Context, Structure};
 use h5wire_check::{ByteMap, Region};
-use h5wire_reader::{DataChunk, File, fletcher32};
+use h5wire_reader::internal::fletcher32;
+use h5wire_reader::{DataChunk, File};
+
+use crate::filters;
 
 pub(super) fn repair(image: &mut [u8], map: &ByteMap) -> usize {
     let changes = summed_chunks(image, map).into_iter().filter_map(|chunk| {
         let (data, stored) = image.get_mut(chunk)?.split_last_chunk_mut()?;
-        let right @ [a, b, c, d] = fletcher32(data).to_le_bytes();
-        // libhdf5 still accepts the byte order that it wrote before 1.6.3.
-        (*stored != right && *stored != [b, a, d, c]).then(|| *stored = right)
+        (!filters::is_fletcher32_of(data, *stored))
+            .then(|| *stored = fletcher32(data).to_le_bytes())
     });
     changes.count()
 }
@@ -33,16 +35,16 @@ fn summed_chunks(image: &[u8], map: &ByteMap) -> Vec<Range<usize>> {
         let Ok(dataset) = file.object_at(owner).and_then(|object| object.dataset()) else {
             continue;
         };
-        let filters: Vec<_> = dataset.filters().flatten().map(|filter| filter.id()).collect();
-        let chunks = filters.contains(&FilterId::FLETCHER32).then(|| dataset.chunks());
+        let ids: Vec<_> = dataset.filters().flatten().map(|filter| filter.id()).collect();
+        let chunks = ids.contains(&FilterId::FLETCHER32).then(|| dataset.chunks());
         for chunk in chunks.into_iter().flatten().flatten().flatten() {
             let (start, end) = (checked(chunk.span().offset()), end_of(chunk));
             bytes_left = bytes_left - chunk.span().len();
             if bytes_left.get().is_none() {
                 return ranges;
             }
-            if last_filter(&filters, chunk) == Some(FilterId::FLETCHER32) && owns(map, owner, chunk)
-            {
+            let last = filters::applied(&ids, chunk.skipped_filters()).pop();
+            if last == Some(&FilterId::FLETCHER32) && owns(map, owner, chunk) {
                 ranges.extend(start.to().zip(end.to()).map(|(start, end)| start..end));
             }
         }
@@ -52,11 +54,6 @@ fn summed_chunks(image: &[u8], map: &ByteMap) -> Vec<Range<usize>> {
 
 fn end_of(chunk: DataChunk<'_>) -> Checked {
     checked(chunk.span().offset()) + chunk.span().len()
-}
-
-fn last_filter(filters: &[FilterId], chunk: DataChunk<'_>) -> Option<FilterId> {
-    let was_applied = |(place, _): &(u32, _)| chunk.skipped_filters() >> place & 1 == 0;
-    (0..u32::BITS).zip(filters).rfind(was_applied).map(|(_, &id)| id)
 }
 
 fn owns(map: &ByteMap, owner: u64, chunk: DataChunk<'_>) -> bool {

@@ -2,15 +2,23 @@
 
 use core::ops::ControlFlow;
 
-use h5wire::internal::Atom;
+use h5wire::Reason;
+use h5wire::internal::methods::*;
+use h5wire::internal::{Atom, Bounded, VARIABLE_LENGTH_FIELDS};
 use h5wire::limits::MAX_HEAP_STEPS;
-use h5wire::message::{ReferenceType, StringPadding};
+use h5wire::message::{DataspaceKind, ReferenceType, StringPadding};
 use h5wire::reference::Reference;
-use h5wire::{Reason, VariableLength};
 
+use crate::fields::FieldSizes;
 use crate::heap::global::HEADER_SIZE;
 use crate::listing::{Progress, listing};
+use crate::span::TEXT_PIECE;
 use crate::{Attribute, Datatype, File, GlobalHeap, Result, Source, Span};
+
+/// A length and a global heap ID.
+const VARIABLE_LENGTH: FieldSizes = FieldSizes::new(VARIABLE_LENGTH_FIELDS, 1, 0);
+/// The longest form has a type and flags, and then goes on as a variable-length element.
+const REFERENCE: FieldSizes = FieldSizes::new(2 + VARIABLE_LENGTH_FIELDS, 1, 0);
 
 /// The elements that are left of an attribute.
 pub(super) struct Elements<'a, S: ?Sized> {
@@ -21,11 +29,9 @@ pub(super) struct Elements<'a, S: ?Sized> {
 
 impl<'a, S: Source + ?Sized> Elements<'a, S> {
     pub(super) fn new(attribute: &Attribute<'a, S>, datatype: &Datatype<'a, S>) -> Result<Self, S> {
-        Ok(Self {
-            file: attribute.file,
-            rest: attribute.data_of(datatype)?,
-            size: datatype.size().into(),
-        })
+        let size = datatype.head.stored_size(attribute.file.context());
+        let rest = attribute.data_with_stride(datatype, size)?;
+        Ok(Self { file: attribute.file, rest, size: size.into() })
     }
 
     pub(super) fn next(&mut self) -> Result<Option<Span<'a, S>>, S> {
@@ -50,9 +56,14 @@ impl<'a, S: Source + ?Sized> Attribute<'a, S> {
         Ok(Strings { elements, padding, heap, allowed_steps, progress: Progress::START })
     }
 
-    /// The value of a string attribute that has exactly one.
+    /// The value of a string attribute that has exactly one. With a null dataspace, which is how
+    /// netCDF writes empty text, the string is empty.
     pub fn string(&self) -> Result<Span<'a, S>, S> {
-        self.only(self.strings()?.try_next()?)
+        let first = self.strings()?.try_next()?;
+        if self.dataspace()?.with(|space| Ok(space.kind() == DataspaceKind::Null))? {
+            return Ok(self.body.up_to(0));
+        }
+        self.only(first)
     }
 
     /// The values of a reference type, in any of its three forms.
@@ -115,14 +126,9 @@ impl<'a, S: Source + ?Sized> Strings<'a, S> {
             Some(StringPadding::SPACE_PADDED) => without_trailing_spaces(element.text()?),
             Some(_) => element.text(),
             None => {
-                let value =
-                    VariableLength::parse(element.head(&mut [0; 16])?, file.context_of(element))?;
-                let Some(id) = value.id.filter(|_| value.len > 0) else {
-                    return Ok(element.up_to(0));
-                };
-                let text = heap.get(id)?;
-                text.ensure(text.len() == value.len.into(), Reason::HeapObject, text.len())?;
-                text.text()
+                let mut buf = [0; VARIABLE_LENGTH.max()];
+                let text = heap.string(element.head(&mut buf)?, file.context_of(element))?;
+                text.map_or(Ok(element.up_to(0)), Span::text)
             }
         })
     }
@@ -130,9 +136,9 @@ impl<'a, S: Source + ?Sized> Strings<'a, S> {
 
 fn without_trailing_spaces<S: Source + ?Sized>(text: Span<'_, S>) -> Result<Span<'_, S>, S> {
     let mut len = 0;
-    text.pieces::<32, ()>(|at, piece| {
+    text.pieces::<TEXT_PIECE, ()>(|at, piece| {
         if let Some(last) = piece.iter().rposition(|&byte| byte != b' ') {
-            len = at.wrapping_add(last as u64).wrapping_add(1);
+            len = (Bounded(at) + last as u64 + 1).0;
         }
         ControlFlow::Continue(())
     })?;
@@ -153,7 +159,11 @@ impl<S: Source + ?Sized> References<'_, S> {
     pub fn try_next(&mut self) -> Result<Option<Reference>, S> {
         let Self { elements, form, progress } = self;
         progress.step(elements, Elements::next, |Elements { file, .. }, element| {
-            Ok(Reference::parse(element.head(&mut [0; 18])?, *form, file.context_of(element))?)
+            Ok(Reference::parse(
+                element.head(&mut [0; REFERENCE.max()])?,
+                *form,
+                file.context_of(element),
+            )?)
         })
     }
 }

@@ -1,16 +1,19 @@
 //! Version 1 B-trees, over symbol table nodes or data chunks: section III.A.1 of the specification.
 
-use h5wire::internal::{Checked, checked};
+use h5wire::internal::{Bounded, Checked, after, checked};
 use h5wire::{Reason, Structure};
 
 use super::Path;
 use crate::error::Checks;
+use crate::fields::FieldSizes;
 use crate::listing::Budget;
 use crate::span::handle;
 use crate::{File, Result, Source, Span};
 
 /// A level is one byte, and libhdf5 fills them all when K is 1.
 pub(crate) const MAX_LEVELS: usize = 256;
+/// A signature, the type, the level, the number of children, and the two siblings.
+const NODE_HEAD: FieldSizes = FieldSizes::new(4 + 1 + 1 + 2, 2, 0);
 const GROUP_NODE: u8 = 0;
 const CHUNK_NODE: u8 = 1;
 
@@ -65,11 +68,10 @@ impl Tree {
     }
 
     /// The room that a node takes in the file, however few children it has.
-    pub(crate) fn node_size(self, address_size: u8) -> Checked {
-        (checked(self.key_size) + address_size) * self.k * 2
+    pub(crate) fn node_size<S: Source + ?Sized>(self, file: &File<'_, S>) -> Checked {
+        (checked(self.key_size) + file.address_size()) * self.k * 2
             + self.key_size
-            + checked(address_size) * 2
-            + 8
+            + NODE_HEAD.in_file(file)
     }
 
     fn node<'a, S: Source + ?Sized>(
@@ -78,23 +80,25 @@ impl Tree {
         address: u64,
         expected_level: Option<u8>,
     ) -> Result<Node<'a, S>, S> {
-        let mut buf = [0; 24];
-        let mut fields = file.fields(address, Structure::BTree1Node, &mut buf)?;
+        let mut buf = [0; NODE_HEAD.max()];
+        let mut fields = file.fields(address, NODE_HEAD, Structure::BTree1Node, &mut buf)?;
         fields.signature(*b"TREE")?;
         fields.exactly(self.kind, Reason::Class)?;
-        let level = fields.u8()?;
+        let level = fields.u8();
         fields.ensure(
             expected_level.is_none_or(|expected| level == expected),
             Reason::NodeLevel,
             level,
         )?;
-        let count = fields.u16()?;
+        let count = fields.u16();
+        // A node has up to 2K children, and only a leaf may have none.
         let fits = count.div_ceil(2) <= self.k && (count > 0 || level == 0);
         fields.ensure(fits, Reason::NodeSize, count)?;
-        let siblings = [fields.address()?, fields.address()?];
+        let siblings = [fields.address(), fields.address()];
         let (key_size, address_size) = (self.key_size, file.address_size());
-        let size = (checked(key_size) + address_size) * count + key_size + fields.position();
-        let entries = file.span(address, size, Structure::BTree1Node)?.skip(fields.position());
+        let head = NODE_HEAD.in_file(file);
+        let size = (checked(key_size) + address_size) * count + key_size + head;
+        let entries = file.span(address, size, Structure::BTree1Node)?.skip(head.into());
         Ok(Node { address, level, count, siblings, entries, key_size, address_size })
     }
 }
@@ -103,7 +107,7 @@ impl<'a, S: Source + ?Sized> Node<'a, S> {
     /// Bytes in a key and the child behind it.
     #[inline]
     pub(crate) fn entry_size(&self) -> u64 {
-        u64::from(self.key_size).wrapping_add(self.address_size.into())
+        (Bounded(self.key_size) + u16::from(self.address_size)).0.into()
     }
 
     /// The key to the left of child `index`.
@@ -121,8 +125,9 @@ impl<'a, S: Source + ?Sized> Node<'a, S> {
     #[inline]
     pub(crate) fn pointer(&self, file: &File<'a, S>, index: u16) -> Result<u64, S> {
         let at = checked(self.entry_size()) * index + self.key_size;
+        let mut buf = [0; FieldSizes::ADDRESS.max()];
         Ok(file
-            .fields_in(self.entries.part(at, self.address_size)?, &mut [0; 8])?
+            .fields_in(self.entries.part(at, self.address_size)?, &mut buf)?
             .defined_address()?)
     }
 }
@@ -149,7 +154,7 @@ impl Leaves {
         let (mut node, mut turn) = (self.tree.root(file)?, None);
         while node.level > 0 {
             let child = self.path.child(node.level);
-            if child.wrapping_add(1) < node.count {
+            if after(child) < node.count {
                 turn = Some(node.level);
             }
             node = self.tree.child(file, &node, child)?;

@@ -2,17 +2,24 @@
 
 use core::cmp::Ordering;
 
-use h5wire::internal::{CHECKSUM_SIZE, Checked, checked, width_for};
+use h5wire::internal::methods::*;
+use h5wire::internal::{CHECKSUM_SIZE, Checked, Parameter, checked, width_for};
 use h5wire::{Reason, Structure};
 
 use super::{Path, search};
 use crate::error::Checks;
+use crate::fields::FieldSizes;
 use crate::listing::Budget;
 use crate::span::handle;
 use crate::{File, Result, Source, Span};
 
 /// Every node has two children or more, so a tree this deep has billions of nodes.
 pub(crate) const MAX_LEVELS: usize = 32;
+/// A signature, the version, the record type, the sizes of a node and a record, the depth, two
+/// percentages, and the root's address and two counts. The checksum follows.
+const HEADER: FieldSizes = FieldSizes::new(4 + 1 + 1 + 4 + 2 + 2 + 2 + 2, 1, 1);
+/// A child's address and two counts, each no wider than 8 bytes.
+const POINTER: FieldSizes = FieldSizes::new(8 + 8, 1, 0);
 /// A node's signature, version and record type.
 const NODE_HEAD: u8 = 6;
 
@@ -20,7 +27,9 @@ const NODE_HEAD: u8 = 6;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RecordKind {
     HugeObject = 1,
+    FilteredHugeObject = 2,
     DirectHugeObject = 3,
+    DirectFilteredHugeObject = 4,
     LinkName = 5,
     LinkOrder = 6,
     SharedMessage = 7,
@@ -66,7 +75,7 @@ pub(crate) type Found<'a, S> = (Node<'a, S>, Option<u16>);
 
 impl Tree {
     pub(crate) fn header_size<S: Source + ?Sized>(file: &File<'_, S>) -> Checked {
-        checked(file.address_size()) + file.length_size() + 18
+        HEADER.checked(file)
     }
 
     /// Opens a tree whose records must have one of the `record_sizes`.
@@ -76,24 +85,24 @@ impl Tree {
         kind: RecordKind,
         record_sizes: core::ops::RangeInclusive<u16>,
     ) -> Result<Self, S> {
-        let mut buf = [0; 34];
-        let mut fields = file.fields(address, Structure::BTree2Header, &mut buf)?;
+        let mut buf = [0; HEADER.max()];
+        let mut fields = file.fields(address, HEADER, Structure::BTree2Header, &mut buf)?;
         fields.start(*b"BTHD", 0)?;
         let header = file.summed(address, Self::header_size(file), Structure::BTree2Header)?;
         fields.exactly(kind as u8, Reason::Class)?;
-        let (node_size, record_size) = (fields.u32()?, fields.u16()?);
-        fields.ensure(record_sizes.contains(&record_size), Reason::Parameter, record_size)?;
-        let depth = fields.u16()?;
+        let (node_size, record_size) = (fields.u32(), fields.u16());
+        fields.ensure(record_sizes.contains(&record_size), Parameter::RecordSize, record_size)?;
+        let depth = fields.u16();
         let level = u8::try_from(depth).ok().filter(|&level| usize::from(level) < MAX_LEVELS);
-        let level = level.ok_or(fields.error(Reason::Parameter).with(depth))?;
-        let _split_and_merge_percent = fields.u16()?;
-        let (root, count, total) = (fields.address()?, fields.u16()?, fields.length()?);
+        let level = level.ok_or(fields.error(Parameter::Depth).with(depth))?;
+        let _split_and_merge_percent = fields.u16();
+        let (root, count, total) = (fields.address(), fields.u16(), fields.length());
         header.ensure(root.is_some() || total == 0, Reason::UndefinedAddress, 0u8)?;
         let root = root.map(|address| Pointer { address, level, count, total });
         let total_widths = [0; MAX_LEVELS];
         let mut tree = Self { kind, node_size, record_size, root, count_width: 0, total_widths };
         let is_possible = tree.size_counts(level, file.address_size()).is_some();
-        header.ensure(is_possible, Reason::Parameter, node_size)?;
+        header.ensure(is_possible, Parameter::NodeSize, node_size)?;
         Ok(tree)
     }
 
@@ -104,6 +113,7 @@ impl Tree {
         self.count_width = width_for(total);
         for level in 1..=depth {
             let pointer = self.pointer_size(level, address_size);
+            // An internal node has one more child than it has records.
             let records = (room - pointer) / (pointer + self.record_size);
             total = ((records + 1) * total + records).get()?;
             *self.total_widths.get_mut(usize::from(level))? = width_for(total);
@@ -129,6 +139,7 @@ impl Tree {
         Pointer { address, level, count, .. }: Pointer,
         was_checked: bool,
     ) -> Result<Node<'a, S>, S> {
+        // A node stores no count of its own, and its checksum follows the last field in use.
         let pointers = self.pointer_size(level, file.address_size()) * (checked(count) + 1);
         let size = checked(self.record_size) * count + pointers + NODE_HEAD + CHECKSUM_SIZE;
         let span = file.span(address, size, Structure::BTree2Node)?;
@@ -152,13 +163,14 @@ impl Tree {
     ) -> Result<Pointer, S> {
         let size = self.pointer_size(node.level, file.address_size());
         let at = checked(self.record_size) * node.count + NODE_HEAD + size * index;
-        let mut buf = [0; 24];
+        let mut buf = [0; POINTER.max()];
         let mut fields = file.fields_in(node.span.part(at, size)?, &mut buf)?;
-        let (address, stored_count) = (fields.defined_address()?, fields.uint(self.count_width)?);
+        let (address, stored_count) = (fields.defined_address()?, fields.uint(self.count_width));
         let too_many = fields.error(Reason::NodeSize).with(stored_count);
         let (count, level) =
-            (u16::try_from(stored_count).or(Err(too_many))?, node.level.wrapping_sub(1));
-        let total = if level == 0 { stored_count } else { fields.uint(self.total_width(level))? };
+            (u16::try_from(stored_count).or(Err(too_many))?, node.level.saturating_sub(1));
+        // A leaf has nothing below it, so its total is not stored.
+        let total = if level == 0 { stored_count } else { fields.uint(self.total_width(level)) };
         Ok(Pointer { address, level, count, total })
     }
 

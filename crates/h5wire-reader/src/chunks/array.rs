@@ -1,14 +1,16 @@
 //! What fixed and extensible arrays share: blocks that name their header, and pages.
 
-use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
+use h5wire::internal::{CHECKSUM_SIZE, Checked, Parameter, checked};
 use h5wire::{Reason, Structure};
 
 use super::grid::Grid;
 use super::records::EntryFormat;
 use crate::error::Checks;
-use crate::fields::Fields;
+use crate::fields::{FieldSizes, Fields};
 use crate::span::handle;
 use crate::{File, Result, Source, Span};
+/// A signature, the version, the client, and the address of the header.
+const BLOCK_HEAD: FieldSizes = FieldSizes::new(4 + 1 + 1, 1, 0);
 
 /// Is shown each checksummed piece of an array once it is verified.
 pub(crate) type Visit<'v, 'a, S> = &'v mut dyn FnMut(Span<'a, S>) -> Result<(), S>;
@@ -50,7 +52,7 @@ impl<'a, S: Source + ?Sized> Segment<'a, S> {
 /// The header of an array, as far as its blocks need to know it.
 #[derive(Clone, Copy)]
 pub(crate) struct Owner {
-    address: u64,
+    pub(crate) address: u64,
     client: u8,
     pub(crate) format: EntryFormat,
     pub(crate) block_structure: Structure,
@@ -65,10 +67,15 @@ impl Owner {
         fields: &mut Fields<'_>,
         block_structure: Structure,
     ) -> Checks<Self> {
+        // Client 1 is chunks with filters, whose entries also have a size and a mask.
         let client = grid.is_filtered.into();
         fields.exactly(client, Reason::Class)?;
-        let size = fields.u8()?;
-        fields.ensure(EntryFormat::sizes(file, grid).contains(&size), Reason::Parameter, size)?;
+        let size = fields.u8();
+        fields.ensure(
+            EntryFormat::sizes(file, grid).contains(&size),
+            Parameter::EntrySize,
+            size,
+        )?;
         Ok(Self { address, client, format: EntryFormat::new(file, grid, size), block_structure })
     }
 
@@ -81,8 +88,8 @@ impl Owner {
         (extra, len): (u8, Checked),
         visit: Visit<'_, 'a, S>,
     ) -> Result<Span<'a, S>, S> {
-        let mut buf = [0; 14];
-        let mut fields = file.fields(address, self.block_structure, &mut buf)?;
+        let mut buf = [0; BLOCK_HEAD.max()];
+        let mut fields = file.fields(address, BLOCK_HEAD, self.block_structure, &mut buf)?;
         fields.start(signature, 0)?;
         let head = self.head_size(file, extra);
         let block = file.summed(address, head + len, self.block_structure)?;
@@ -93,7 +100,7 @@ impl Owner {
     }
 
     pub(crate) fn head_size<S: Source + ?Sized>(&self, file: &File<'_, S>, extra: u8) -> Checked {
-        checked(file.address_size()) + extra + 6
+        BLOCK_HEAD.checked(file) + extra
     }
 
     /// Verifies page `page` of those that start at `pages`, and gives its `count` entries.

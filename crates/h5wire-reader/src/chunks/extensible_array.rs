@@ -2,14 +2,28 @@
 //!
 //! The first entries lie in the index block. Behind them, tier `t` has 2^floor(t/2) data blocks
 //! of 2^ceil(t/2) times the smallest size. The index block points to the data blocks of the low
-//! tiers itself, and to one secondary block for each higher tier.
+//! tiers itself, and to one secondary block for each higher tier. With libhdf5's 4 entries in the
+//! index block, 16 in the smallest data block and 4 pointers in the smallest secondary block:
+//!
+//! | Tier | Data blocks | Slots | Their addresses are in |
+//! |---|---|---|---|
+//! | 0 | 1 of 16 | 4 to 19 | The index block |
+//! | 1 | 1 of 32 | 20 to 51 | The index block |
+//! | 2 | 2 of 32 | 52 to 115 | The index block |
+//! | 3 | 2 of 64 | 116 to 243 | The index block |
+//! | 4 | 4 of 64 | 244 to 499 | A secondary block |
 
-use h5wire::internal::{CHECKSUM_SIZE, Checked, checked};
+use h5wire::internal::methods::*;
+use h5wire::internal::{Bounded, CHECKSUM_SIZE, Checked, Parameter, checked};
 use h5wire::{Reason, Structure};
 
 use super::array::{Owner, Segment, Visit, has_page};
 use super::grid::Grid;
+use crate::fields::FieldSizes;
 use crate::{File, Result, Source, Span};
+/// A signature, the version, the client, the entry size, five parameters, six statistics, and the
+/// index block's address. The checksum follows.
+const HEADER: FieldSizes = FieldSizes::new(4 + 1 + 1 + 1 + 5, 1, 6);
 
 pub(crate) struct ExtensibleArray<'a, S: ?Sized> {
     pub(crate) owner: Owner,
@@ -35,34 +49,39 @@ impl<'a, S: Source + ?Sized> ExtensibleArray<'a, S> {
         address: u64,
         visit: Visit<'_, 'a, S>,
     ) -> Result<Self, S> {
-        let mut buf = [0; 68];
-        let mut fields = file.fields(address, Structure::ExtensibleArray, &mut buf)?;
+        let mut buf = [0; HEADER.max()];
+        let mut fields = file.fields(address, HEADER, Structure::ExtensibleArray, &mut buf)?;
         fields.start(*b"EAHD", 0)?;
-        let size = checked(file.length_size()) * 6 + file.address_size() + 12;
+        let size = HEADER.in_file(file);
         visit(file.summed(address, size, Structure::ExtensibleArray)?)?;
         let owner =
             Owner::parse(file, grid, address, &mut fields, Structure::ExtensibleArrayBlock)?;
-        let max_bits = fields.u8()?;
-        fields.ensure((1..=64).contains(&max_bits), Reason::Parameter, max_bits)?;
-        let (index_entries, min_entries) = (fields.u8()?, fields.u8()?);
-        let tiers = checked(max_bits) + 1 - fields.log2(min_entries)?;
-        let min_pointers = fields.u8()?;
-        let low_tiers = fields.log2(min_pointers)? << 1;
-        let low_blocks = u16::from(min_pointers).wrapping_sub(1) << 1;
+        let max_bits = fields.u8();
+        fields.ensure((1..=64).contains(&max_bits), Parameter::MaxBits, max_bits)?;
+        let index_entries = fields.u8();
+        let entries_log2 = fields.log2(1, Parameter::MinElements)?;
+        let pointers_log2 = fields.log2(1, Parameter::MinPointers)?;
+        let (min_entries, min_pointers) = (1u8 << entries_log2, 1u8 << pointers_log2);
+        let tiers = checked(max_bits) + 1 - entries_log2;
+        // The low tiers are those with fewer than `min_pointers` blocks: 1, 1, 2, 2, 4, 4 and so on.
+        let low_tiers = pointers_log2 << 1;
+        let low_blocks = ((Bounded(u16::from(min_pointers)) - 1) * 2).0;
         let high_tiers = (tiers - low_tiers).get();
-        let high_tiers = high_tiers.ok_or(fields.error(Reason::Parameter).with(min_pointers))?;
-        let page_bits = fields.u8()?;
+        let high_tiers =
+            high_tiers.ok_or(fields.error(Parameter::MinPointers).with(min_pointers))?;
+        let page_bits = fields.u8();
         // The low tiers have no bitmap, so their data blocks must fit a page.
         let page_len = (checked(1) << page_bits).get();
         let page_len =
             page_len.filter(|&len| Some(len) >= (checked(min_entries) * min_pointers).get());
-        let page_len = page_len.ok_or(fields.error(Reason::Parameter).with(page_bits))?;
-        let _block_statistics = fields.take(file.length_size() << 2)?;
-        let (count, _realized) = (fields.length()?, fields.length()?);
+        let page_len = page_len.ok_or(fields.error(Parameter::PageBits).with(page_bits))?;
+        // The number and the size of the secondary blocks, and of the data blocks.
+        fields.skip_lengths(4);
+        let (count, _realized) = (fields.length(), fields.length());
 
         let pointers = (checked(low_blocks) + high_tiers) * file.address_size();
         let len = checked(index_entries) * owner.format.size + pointers;
-        let index = fields.address()?;
+        let index = fields.address();
         fields.ensure(index.is_some() || count == 0, Reason::UndefinedAddress, 0u8)?;
         let index = index.map(|at| owner.block(file, (*b"EAIB", at), (0, len), visit));
         Ok(Self {
@@ -120,6 +139,7 @@ impl<'a, S: Source + ?Sized> ExtensibleArray<'a, S> {
             let before = (0..tier).fold(checked(0), |sum, lower| sum + (checked(1) << (lower / 2)));
             (pointer(file, pointers, before + block)?, pointers.up_to(0))
         } else {
+            // A secondary block has one bit for each page of its data blocks, then their addresses.
             let bitmap_size = blocks * pages.div_ceil(8);
             let secondary = match self.secondary {
                 Some((verified, secondary)) if verified == tier => secondary,
@@ -149,6 +169,7 @@ impl<'a, S: Source + ?Sized> ExtensibleArray<'a, S> {
             return Ok(Segment::new(first, block_len, Some(entries)));
         }
         let page = (checked(beyond) - tier_start) % block_len / page_len;
+        // A paged data block is only a head, with a checksum of its own. The pages follow it.
         if page.get() == Some(0) {
             owner.block(file, (*b"EADB", address), (offset_width, checked(0)), visit)?;
         }
@@ -168,6 +189,5 @@ fn pointer<'a, S: Source + ?Sized>(
     pointers: Span<'a, S>,
     place: Checked,
 ) -> Result<Option<u64>, S> {
-    let field = pointers.part(place * file.address_size(), file.address_size())?;
-    Ok(file.fields_in(field, &mut [0; 8])?.address()?)
+    file.address_in(pointers, place * file.address_size())
 }

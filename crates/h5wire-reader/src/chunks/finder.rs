@@ -3,12 +3,13 @@
 use core::cmp::Ordering;
 
 use h5wire::Reason;
+use h5wire::internal::after;
 
 use super::array::Segment;
 use super::index::{Index, in_row};
 use super::records::{Entry, EntryFormat, compare, key_coordinates, keyed_entry};
 use crate::btree::{search, v1, v2};
-use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
+use crate::{DataChunk, Dataset, Feature, Result, Shape, Source, Span};
 
 /// Finds data chunks. It remembers the part of the index that it was last in, so that
 /// neighbouring chunks are found at once. See [`Dataset::chunk_finder`].
@@ -66,12 +67,16 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
     /// The chunk at these coordinates in the grid of chunks, which lie inside the extent.
     #[inline]
     pub(crate) fn find_cell(&mut self, cell: &[u64]) -> Result<Option<DataChunk<'a, S>>, S> {
-        let Dataset { file, grid, .. } = self.dataset;
+        let Dataset { file, grid, layout, .. } = self.dataset;
+        // `Index::open` has refused what is left out. Asking again lets the compiler drop its code.
         let entry = match &mut self.index {
+            Index::Row { count: 0, .. } => None,
             &mut Index::Row { first, count } => {
+                layout.needs(Feature::SingleOrImplicitIndex)?;
                 grid.slot_of(cell).and_then(|slot| in_row(first, count, slot))
             }
             Index::Array(array) => {
+                array.check_allowed(*layout)?;
                 let Some(slot) = grid.slot_of(cell) else { return Ok(None) };
                 let segment = match self.recent {
                     Recent::Segment(segment) if segment.holds(slot) => segment,
@@ -87,8 +92,14 @@ impl<'d, 'a, S: Source + ?Sized> DataChunkFinder<'d, 'a, S> {
                     .transpose()?
                     .flatten()
             }
-            &mut Index::BTree1(tree) => self.in_btree1(tree, cell)?,
-            &mut Index::BTree2(tree, format) => self.in_btree2(&tree, format, cell)?,
+            &mut Index::BTree1(tree) => {
+                layout.needs(Feature::ChunkBTree1)?;
+                self.in_btree1(tree, cell)?
+            }
+            &mut Index::BTree2(tree, format) => {
+                layout.needs(Feature::ChunkBTree2)?;
+                self.in_btree2(&tree, format, cell)?
+            }
         };
         let Some(entry) = entry else { return Ok(None) };
         Ok(Some(self.dataset.data_chunk(entry, grid.start_of(cell))?))
@@ -155,7 +166,7 @@ fn in_leaf<E>(
     last: u16,
     mut compare: impl FnMut(u16) -> core::result::Result<Ordering, E>,
 ) -> core::result::Result<Option<Option<u16>>, E> {
-    let next = last.wrapping_add(1);
+    let next = after(last);
     if next < count && compare(next)?.is_eq() {
         return Ok(Some(Some(next)));
     }

@@ -4,7 +4,7 @@
 //! Slots count cells row-major over the maximum extent, with any unlimited dimension moved first.
 
 use h5wire::Reason;
-use h5wire::internal::{all_ones, checked};
+use h5wire::internal::{after, all_ones, checked};
 use h5wire::message::{ChunkIndex, ChunkedRef, DataspaceRef};
 
 use crate::error::Checks;
@@ -19,7 +19,7 @@ pub(crate) struct Grid {
     pub(crate) has_unfiltered_edges: bool,
     pub(crate) index: ChunkIndex,
     pub(crate) address: Option<u64>,
-    /// The cells along each dimension of the maximum extent.
+    /// The cells along each dimension of the maximum extent, unless the index is a version 1 B-tree.
     max_cells: Shape,
     /// The dimension that slots count slowest.
     slowest: usize,
@@ -54,12 +54,15 @@ impl Grid {
         let agrees = |holds, found: u64| layout.ensure(holds, Reason::DataChunkShape, found);
         self.chunk_shape.extend(chunked.dims());
         agrees(self.chunk_shape.len() == space.dims().len(), self.chunk_shape.len() as u64)?;
-        agrees(chunked.element_size() == element_size.into(), chunked.element_size())?;
         let size = self.chunk_shape.iter().fold(checked(element_size), |size, &dim| size * dim);
         self.chunk_size = size.get().ok_or(layout.error(Reason::Overflow))?;
         (self.index, self.address) = (chunked.index(), chunked.address());
         self.is_filtered = is_filtered;
         self.has_unfiltered_edges = is_filtered && chunked.has_unfiltered_edges();
+        if self.index == ChunkIndex::BTree1 {
+            // It has no slots, and its keys hold a chunk's size in 32 bits.
+            return agrees(self.chunk_size <= u32::MAX.into(), self.chunk_size);
+        }
 
         // With narrow lengths, a fixed maximum of all ones cannot be told from an unlimited one.
         let largest = all_ones(file.length_size());
@@ -69,7 +72,6 @@ impl Grid {
         self.max_cells.extend(max_cells.map(|cells| cells.get().unwrap_or(0)));
         let unlimited = space.max_dims().filter(Option::is_none).count() as u64;
         match self.index {
-            ChunkIndex::BTree1 => agrees(self.chunk_size <= u32::MAX.into(), self.chunk_size),
             ChunkIndex::ExtensibleArray(_) => {
                 self.slowest = space.max_dims().position(|max| max.is_none()).unwrap_or(0);
                 agrees(unlimited == 1, unlimited)
@@ -79,6 +81,7 @@ impl Grid {
                     space.dims().iter().zip(&*self.chunk_shape).all(|(dim, &chunk)| dim <= chunk);
                 agrees(covers && (filtered.is_some() == is_filtered || self.address.is_none()), 1)
             }
+            // Without an index, nothing could hold the size of a filtered chunk.
             ChunkIndex::Implicit => agrees(!is_filtered, 0),
             _ => Ok(()),
         }
@@ -118,7 +121,7 @@ impl Grid {
     pub(crate) fn step(&self, cell: &mut [u64]) -> Option<()> {
         for (dim, cells) in self.faster().rev() {
             let coordinate = cell.get_mut(dim)?;
-            *coordinate = coordinate.wrapping_add(1);
+            *coordinate = after(*coordinate);
             if *coordinate < cells {
                 return Some(());
             }

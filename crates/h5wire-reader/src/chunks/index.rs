@@ -10,7 +10,8 @@ use super::fixed_array::FixedArray;
 use super::records::{Entry, EntryFormat};
 use crate::btree::v2::RecordKind;
 use crate::btree::{v1, v2};
-use crate::{Dataset, File, Result, Source, Storage};
+use crate::error::Checks;
+use crate::{Dataset, Feature, File, Result, Source, Span, Storage};
 
 pub(crate) enum Index<'a, S: ?Sized> {
     /// The chunks lie in a row: `count` of them, of which this is the first. A single chunk and
@@ -37,23 +38,31 @@ impl<'a, S: Source + ?Sized> Index<'a, S> {
             Entry { address: grid.address.unwrap_or(0), size: grid.chunk_size, filter_mask: 0 };
         let Some(address) = grid.address else { return Ok(Self::Row { first, count: 0 }) };
         Ok(match grid.index {
-            ChunkIndex::BTree1 => Self::BTree1(v1::Tree::of_chunks(file, address, grid.rank())),
+            ChunkIndex::BTree1 => {
+                layout.needs(Feature::ChunkBTree1)?;
+                Self::BTree1(v1::Tree::of_chunks(file, address, grid.rank()))
+            }
             ChunkIndex::Single { filtered } => {
+                layout.needs(Feature::SingleOrImplicitIndex)?;
                 let (size, filter_mask) = filtered.unwrap_or((grid.chunk_size, 0));
                 Self::Row { first: Entry { address, size, filter_mask }, count: 1 }
             }
             ChunkIndex::Implicit => {
+                layout.needs(Feature::SingleOrImplicitIndex)?;
                 let count = grid.slot_count().unwrap_or(u64::MAX);
                 file.span(address, checked(count) * grid.chunk_size, Structure::DataChunk)?;
                 Self::Row { first, count }
             }
             ChunkIndex::FixedArray { .. } => {
+                layout.needs(Feature::FixedArray)?;
                 Self::Array(Array::Fixed(FixedArray::open(file, grid, address, visit)?))
             }
             ChunkIndex::ExtensibleArray(_) => {
+                layout.needs(Feature::ExtensibleArray)?;
                 Self::Array(Array::Extensible(ExtensibleArray::open(file, grid, address, visit)?))
             }
             ChunkIndex::BTree2 { .. } => {
+                layout.needs(Feature::ChunkBTree2)?;
                 let kind =
                     if grid.is_filtered { RecordKind::FilteredChunk } else { RecordKind::Chunk };
                 let cell_size = checked(grid.rank()) * 8;
@@ -88,6 +97,14 @@ impl<'a, S: Source + ?Sized> Array<'a, S> {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn check_allowed(&self, layout: Span<'a, S>) -> Checks {
+        match self {
+            Self::Fixed(_) => layout.needs(Feature::FixedArray),
+            Self::Extensible(_) => layout.needs(Feature::ExtensibleArray),
+        }
+    }
+
     /// The segment that holds `slot`, verified.
     pub(crate) fn segment(
         &mut self,
@@ -96,8 +113,18 @@ impl<'a, S: Source + ?Sized> Array<'a, S> {
         visit: Visit<'_, 'a, S>,
     ) -> Result<Segment<'a, S>, S> {
         match self {
-            Self::Fixed(array) => array.segment(file, slot, visit),
-            Self::Extensible(array) => array.segment(file, slot, visit),
+            Self::Fixed(array) => {
+                file.needs(Feature::FixedArray, array.owner.address, Structure::FixedArray)?;
+                array.segment(file, slot, visit)
+            }
+            Self::Extensible(array) => {
+                file.needs(
+                    Feature::ExtensibleArray,
+                    array.owner.address,
+                    Structure::ExtensibleArray,
+                )?;
+                array.segment(file, slot, visit)
+            }
         }
     }
 }

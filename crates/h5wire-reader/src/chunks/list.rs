@@ -1,6 +1,7 @@
 //! All the stored data chunks of a dataset, lazily.
 
 use h5wire::Reason;
+use h5wire::internal::after;
 
 use super::array::Segment;
 use super::index::{Array, Index, in_row};
@@ -11,7 +12,7 @@ use crate::{DataChunk, Dataset, Result, Shape, Source, Span};
 
 /// The stored data chunks of a dataset. See [`Dataset::chunks`].
 pub struct DataChunks<'d, 'a, S: ?Sized = [u8]> {
-    walk: Walk<'d, 'a, S>,
+    walk: EntryWalk<'d, 'a, S>,
     progress: Progress<Entry>,
 }
 
@@ -19,14 +20,15 @@ listing!(DataChunks['d] -> DataChunk<'a, S>);
 
 impl<'d, 'a, S: Source + ?Sized> DataChunks<'d, 'a, S> {
     pub(super) fn new(dataset: &'d Dataset<'a, S>) -> Result<Self, S> {
-        let walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
+        let walk = EntryWalk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
         Ok(Self { walk, progress: Progress::START })
     }
 
     /// The next chunk. After a device error, the call can be repeated.
     #[inline]
     pub fn try_next(&mut self) -> Result<Option<DataChunk<'a, S>>, S> {
-        self.progress.step(&mut self.walk, Walk::next_listed, |walk, entry| Ok(walk.chunk(entry)?))
+        self.progress
+            .step(&mut self.walk, EntryWalk::next_listed, |walk, entry| Ok(walk.chunk(entry)?))
     }
 
     /// The coordinates of the first element of the chunk that was given last. They are lent
@@ -38,9 +40,9 @@ impl<'d, 'a, S: Source + ?Sized> DataChunks<'d, 'a, S> {
 }
 
 /// Every entry of an index, and all the room of an implicit one.
-pub(crate) struct Walk<'d, 'a, S: ?Sized> {
+pub(crate) struct EntryWalk<'d, 'a, S: ?Sized> {
     dataset: &'d Dataset<'a, S>,
-    cursor: Cursor<'a, S>,
+    cursor: IndexCursor<'a, S>,
     cell: Shape,
     start: Shape,
     /// The slot to look at next, and whether `cell` is that of the slot before it.
@@ -48,7 +50,7 @@ pub(crate) struct Walk<'d, 'a, S: ?Sized> {
     is_cell_behind: bool,
 }
 
-enum Cursor<'a, S: ?Sized> {
+enum IndexCursor<'a, S: ?Sized> {
     Row {
         first: Entry,
         count: u64,
@@ -60,15 +62,15 @@ enum Cursor<'a, S: ?Sized> {
     BTree2(v2::Records<'a, S>, EntryFormat, Option<Span<'a, S>>),
 }
 
-impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
+impl<'d, 'a, S: Source + ?Sized> EntryWalk<'d, 'a, S> {
     pub(crate) fn new(dataset: &'d Dataset<'a, S>, index: Index<'a, S>) -> Self {
         let file = &dataset.file;
         let cursor = match index {
-            Index::Row { first, count } => Cursor::Row { first, count },
-            Index::Array(array) => Cursor::Array(array, Segment::NONE, file.budget()),
-            Index::BTree1(tree) => Cursor::BTree1(v1::Leaves::new(file, tree), None),
+            Index::Row { first, count } => IndexCursor::Row { first, count },
+            Index::Array(array) => IndexCursor::Array(array, Segment::NONE, file.budget()),
+            Index::BTree1(tree) => IndexCursor::BTree1(v1::Leaves::new(file, tree), None),
             Index::BTree2(tree, format) => {
-                Cursor::BTree2(v2::Records::new(file, tree), format, None)
+                IndexCursor::BTree2(v2::Records::new(file, tree), format, None)
             }
         };
         let zeros = || Shape::new(dataset.shape().iter().map(|_| 0));
@@ -81,10 +83,14 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
         self.dataset.data_chunk(entry, self.start.iter().copied())
     }
 
+    pub(crate) fn start(&self) -> &[u64] {
+        &self.start
+    }
+
     /// The implicit index has room for the maximum extent, of which only the current one is chunks.
     #[inline]
     pub(crate) fn is_listed(&self) -> bool {
-        !matches!(self.cursor, Cursor::Row { .. })
+        !matches!(self.cursor, IndexCursor::Row { .. })
             || self.start.iter().zip(self.dataset.shape()).all(|(start, size)| start < size)
     }
 
@@ -102,7 +108,7 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
     pub(crate) fn next(&mut self) -> Result<Option<Entry>, S> {
         let Dataset { file, grid, layout, .. } = self.dataset;
         let entry = match &mut self.cursor {
-            Cursor::BTree1(leaves, leaf) => loop {
+            IndexCursor::BTree1(leaves, leaf) => loop {
                 if let Some((rest, size)) = leaf
                     && let Some(keyed) = rest.get(0, *size)
                 {
@@ -113,7 +119,7 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
                 let Some(next) = leaves.next(file)? else { return Ok(None) };
                 *leaf = Some((next.entries, next.entry_size()));
             },
-            Cursor::BTree2(records, format, pending) => {
+            IndexCursor::BTree2(records, format, pending) => {
                 if pending.is_none() {
                     *pending = records.next(file)?;
                 }
@@ -122,8 +128,8 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
                 *pending = None;
                 return Ok(Some(self.placed(entry)));
             }
-            Cursor::Row { first, count } => in_row(*first, *count, self.slot),
-            Cursor::Array(array, segment, budget) => loop {
+            IndexCursor::Row { first, count } => in_row(*first, *count, self.slot),
+            IndexCursor::Array(array, segment, budget) => loop {
                 if self.slot == u64::MAX {
                     break None;
                 } else if !segment.holds(self.slot) {
@@ -135,7 +141,7 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
                 }
                 match segment.entry(self.slot, array.format()) {
                     Some(entry) => match array.format().read(entry)? {
-                        None => self.slot = self.slot.wrapping_add(1),
+                        None => self.slot = after(self.slot),
                         stored => break stored,
                     },
                     None => self.slot = segment.end,
@@ -152,7 +158,7 @@ impl<'d, 'a, S: Source + ?Sized> Walk<'d, 'a, S> {
         if moved.is_none() {
             return Ok(None);
         }
-        (self.slot, self.is_cell_behind) = (self.slot.wrapping_add(1), true);
+        (self.slot, self.is_cell_behind) = (after(self.slot), true);
         Ok(Some(self.placed(entry)))
     }
 

@@ -4,7 +4,7 @@ use core::cmp::Ordering;
 use core::ops::{ControlFlow, RangeInclusive};
 
 use h5wire::Reason;
-use h5wire::internal::{all_ones, checked, le_uint};
+use h5wire::internal::{Bounded, MAX_WIDTH, all_ones, checked, le_uint};
 use h5wire::limits::MAX_RANK;
 
 use super::grid::Grid;
@@ -16,6 +16,8 @@ const COORDINATE_SIZE: u8 = 8;
 const COMPARED_PIECE: usize = 32;
 /// A version 1 key's size and filter mask, in front of its coordinates.
 const KEY_HEAD: u8 = 8;
+/// An address, a size and a filter mask.
+const MAX_ENTRY_SIZE: usize = 2 * MAX_WIDTH + MASK_SIZE as usize;
 /// A key with the child address behind it, which is longer than any version 2 record.
 const MAX_RECORD_SIZE: usize = 8 * (MAX_RANK + 3);
 
@@ -40,12 +42,8 @@ impl EntryFormat {
     /// The sizes that an entry can have: a stored size takes from 1 to 8 bytes.
     pub(crate) fn sizes<S: Source + ?Sized>(file: &File<'_, S>, grid: &Grid) -> RangeInclusive<u8> {
         let plain = file.address_size();
-        let masked = plain.wrapping_add(MASK_SIZE);
-        if grid.is_filtered {
-            masked.wrapping_add(1)..=masked.wrapping_add(8)
-        } else {
-            plain..=plain
-        }
+        let masked = Bounded(plain) + MASK_SIZE;
+        if grid.is_filtered { (masked + 1).0..=(masked + 8).0 } else { plain..=plain }
     }
 
     pub(crate) fn new<S: Source + ?Sized>(file: &File<'_, S>, grid: &Grid, size: u8) -> Self {
@@ -54,7 +52,7 @@ impl EntryFormat {
 
     /// The bytes that hold a filtered chunk's size.
     pub(crate) fn size_width(self) -> u8 {
-        self.size.wrapping_sub(self.address_size).wrapping_sub(MASK_SIZE)
+        (Bounded(self.size) - self.address_size - MASK_SIZE).0
     }
 
     /// `None` if the chunk is not stored.
@@ -74,7 +72,7 @@ impl EntryFormat {
     /// The entry that `record` starts with, unless the chunk is not stored.
     #[inline]
     pub(crate) fn read<S: Source + ?Sized>(self, record: Span<'_, S>) -> Result<Option<Entry>, S> {
-        Ok(self.parse(record.up_to(self.size.into()).load(&mut [0; 20])?))
+        Ok(self.parse(record.up_to(self.size.into()).load(&mut [0; MAX_ENTRY_SIZE])?))
     }
 
     /// The entry of a version 2 B-tree's record, whose cell goes to `cell`.
@@ -111,6 +109,7 @@ pub(crate) fn read_keyed<S: Source + ?Sized>(
 ) -> Result<Entry, S> {
     let mut buf = [0; MAX_RECORD_SIZE];
     let (words, _) = entry.load(&mut buf)?.as_chunks::<8>();
+    // A key has the coordinates of the chunk's first element, where a record has its cell.
     let mut coordinates = words.iter().skip(1).map(|word| u64::from_le_bytes(*word));
     for ((start, chunk), coordinate) in
         start.iter_mut().zip(&*grid.chunk_shape).zip(&mut coordinates)
@@ -132,7 +131,7 @@ pub(crate) fn read_keyed<S: Source + ?Sized>(
 pub(crate) fn keyed_entry<S: Source + ?Sized>(entry: Span<'_, S>, grid: &Grid) -> Result<Entry, S> {
     let [s0, s1, s2, s3, mask @ ..] = entry.uint(0, KEY_HEAD)?.to_le_bytes();
     let key_size = (checked(grid.rank()) + 1) * COORDINATE_SIZE + KEY_HEAD;
-    let address = le_uint(entry.skip(key_size.get().unwrap_or(0)).load(&mut [0; 8])?);
+    let address = le_uint(entry.skip(key_size.get().unwrap_or(0)).load(&mut [0; MAX_WIDTH])?);
     let size = u32::from_le_bytes([s0, s1, s2, s3]).into();
     Ok(Entry { address, size, filter_mask: u32::from_le_bytes(mask) })
 }

@@ -45,14 +45,14 @@ impl<'a, S: Source + ?Sized> Filter<'a, S> {
 }
 
 /// The filters that are left of a pipeline message.
-pub(crate) struct Stored<'a, S: ?Sized> {
+pub(crate) struct StoredPipeline<'a, S: ?Sized> {
     head: PipelineHead,
     filters: Option<Span<'a, S>>,
 }
 
-handle!(Stored { head });
+handle!(StoredPipeline { head });
 
-impl<'a, S: Source + ?Sized> Stored<'a, S> {
+impl<'a, S: Source + ?Sized> StoredPipeline<'a, S> {
     pub(super) fn of(object: &Object<'a, S>) -> Result<Self, S> {
         let Some(body) = object.body(MessageKind::FILTER_PIPELINE)? else {
             return Ok(Self { head: PipelineHead::default(), filters: None });
@@ -73,7 +73,7 @@ impl<'a, S: Source + ?Sized> Stored<'a, S> {
         Filters { left: self, context, progress: Progress::START }
     }
 
-    fn next(&mut self, context: Context) -> Result<Option<Filter<'a, S>>, S> {
+    pub(crate) fn next(&mut self, context: Context) -> Result<Option<Filter<'a, S>>, S> {
         let Some((rest, count)) = self.filters.zip(self.head.count.checked_sub(1)) else {
             return Ok(None);
         };
@@ -92,7 +92,7 @@ impl<'a, S: Source + ?Sized> Stored<'a, S> {
 
 /// The filters of a dataset. See [`Dataset::filters`](crate::Dataset::filters).
 pub struct Filters<'a, S: ?Sized = [u8]> {
-    left: Stored<'a, S>,
+    left: StoredPipeline<'a, S>,
     context: Context,
     progress: Progress<Filter<'a, S>>,
 }

@@ -1,23 +1,51 @@
 //! Takes a data chunk through its filters, from one half of the scratch to the other.
 
 use h5wire::Reason;
-use h5wire::limits::MAX_FILTER_PARAMETERS;
+use h5wire::internal::methods::*;
 use h5wire::message::FilterId;
 
 use super::steps::{Step, Steps};
 use super::{Codec, CodecError, Decoder, Outcome, fletcher32, unshuffle};
+use crate::error::Checks;
 use crate::read::data::{Bytes, Data};
 use crate::read::range;
-use crate::{DataChunk, Dataset, Filter, Result, Source};
+use crate::{Result, Source};
+
+/// A pipeline and the bytes that went through it: a dataset's chunk, or bytes in memory.
+pub(super) trait Filtered<S: Source + ?Sized> {
+    /// The filters that were applied.
+    fn steps(&self) -> Result<Steps, S>;
+
+    /// An error at the stored bytes.
+    fn error(&self, reason: Reason) -> h5wire::Error;
+
+    /// The error for a step that the decoder lacks.
+    fn missing(&self, step: &Step) -> Result<h5wire::Error, S>;
+
+    fn verifies_checksums(&self) -> bool;
+
+    /// Calls `codec` with the step's parameters.
+    fn by_codec(
+        &self,
+        codec: &mut dyn Codec,
+        step: &Step,
+        input: &[u8],
+        output: &mut [u8],
+    ) -> Result<Outcome, S>;
+
+    fn ensure(&self, holds: bool, reason: Reason, found: impl Into<u64>) -> Checks {
+        if holds { Ok(()) } else { Err(self.error(reason).with(found)) }
+    }
+}
 
 /// Where a chunk's bytes are, after some or all of the steps.
 #[derive(Clone, Copy)]
 pub(crate) struct Decoded {
     /// Their place in the scratch; `None` while they are still the front of the stored bytes.
-    at: Option<u64>,
-    len: u64,
+    pub(super) at: Option<u64>,
+    pub(super) len: u64,
     /// The element size of a shuffle that is left to undo.
-    shuffle: Option<u32>,
+    pub(super) shuffle: Option<u32>,
 }
 
 impl Decoded {
@@ -47,40 +75,37 @@ impl Decoder<'_> {
     }
 
     #[inline(never)]
-    pub(crate) fn decode<S: Source + ?Sized>(
+    pub(super) fn undo<S: Source + ?Sized>(
         &mut self,
-        dataset: &Dataset<'_, S>,
-        chunk: DataChunk<'_, S>,
+        job: &impl Filtered<S>,
         stored: Bytes<'_, S>,
     ) -> Result<Decoded, S> {
-        let (steps, span) = (Steps::of(dataset, chunk.skipped_filters())?, chunk.span());
+        let steps = job.steps()?;
         if let Some(step) = steps.list.iter().find(|step| !self.supports(step.id)) {
-            let place = filter_of(dataset, step)?.place();
-            return Err(place.error(Reason::MissingFilter).with(step.id.0).into());
+            return Err(job.missing(step)?.with(step.id.0).into());
         }
         let check_size = |len: u64, count| {
             let (size, is_exact) = steps.size_after(count);
-            span.ensure(len == size || !is_exact, Reason::DataChunkSize, len)
+            job.ensure(len == size || !is_exact, Reason::DataChunkSize, len)
         };
         let inflates = self.inflates();
         let (buffer_size, buffers) = steps.buffers(inflates);
         let too_small = |loaded: u64| {
             let second = if buffers > 1 { buffer_size } else { 0 };
-            span.error(Reason::BufferTooSmall).with(loaded.max(buffer_size).saturating_add(second))
+            job.error(Reason::BufferTooSmall).with(loaded.max(buffer_size).saturating_add(second))
         };
         let mut now = Decoded { at: None, len: stored.len(), shuffle: None };
         check_size(now.len, steps.list.len())?;
 
         for (index, step) in steps.list.iter().enumerate().rev() {
             if step.id == FilterId::FLETCHER32 {
-                let verifies = dataset.file.context().verifies_checksums();
-                now.len = fletcher32::strip(now.bytes(stored, self.scratch), span, verifies)?;
+                now.len = fletcher32::strip(now.bytes(stored, self.scratch), job)?;
                 continue;
             }
             // These come before any load, so that every source gives the same error.
             let (is_shuffle, (room, _)) = (step.id == FilterId::SHUFFLE, steps.size_after(index));
-            span.ensure(!is_shuffle || step.element_size > 0, Reason::FilterData, step.id.0)?;
-            span.ensure(!is_shuffle || now.len <= room, Reason::DataChunkSize, now.len)?;
+            job.ensure(!is_shuffle || step.element_size > 0, Reason::FilterData, step.id.0)?;
+            job.ensure(!is_shuffle || now.len <= room, Reason::DataChunkSize, now.len)?;
             let is_streamed = step.id == FilterId::DEFLATE && inflates;
             if let (None, Bytes::Device(_), false) = (now.at, stored, is_streamed) {
                 let buffer = self.scratch.get_mut(range(0, now.len));
@@ -98,9 +123,8 @@ impl Decoder<'_> {
             let (front, back) = halves.ok_or(too_small(at))?;
             let (front, output) = front.split_at_mut_checked(range(0, at).end).unwrap_or_default();
             let input = match now.at {
-                Some(1..) => {
-                    Decoded { at: now.at.map(|at| at.wrapping_sub(end)), ..now }.bytes(stored, back)
-                }
+                Some(1..) => Decoded { at: now.at.map(|at| at.saturating_sub(end)), ..now }
+                    .bytes(stored, back),
                 _ => now.bytes(stored, front),
             };
             let len = match (step.id, input) {
@@ -114,43 +138,17 @@ impl Decoder<'_> {
                     inflater.inflate(input, output)?
                 }
                 (_, Bytes::Memory(input)) if let Some(codec) = &mut self.codec => {
-                    by_codec(*codec, filter_of(dataset, step)?, input, output)?
+                    match job.by_codec(*codec, step, input, output)? {
+                        Ok(len) if len > output.len() => Err(CodecError::OutputTooSmall),
+                        outcome => outcome,
+                    }
                 }
                 _ => Err(CodecError::Unsupported),
             };
-            let len = len.map_err(|fault| span.error(fault.reason()).with(step.id.0))? as u64;
+            let len = len.map_err(|fault| job.error(fault.reason()).with(step.id.0))? as u64;
             now = Decoded { at: Some(at), len, shuffle: None };
             check_size(len, index)?;
         }
         Ok(now)
     }
-}
-
-fn filter_of<'a, S: Source + ?Sized>(
-    dataset: &Dataset<'a, S>,
-    step: &Step,
-) -> Result<Filter<'a, S>, S> {
-    let (mut filters, mut filter) = (dataset.filters(), None);
-    for _ in 0..=step.place {
-        filter = filters.try_next()?;
-    }
-    Ok(filter.ok_or(dataset.layout.error(Reason::MissingFilter).with(step.id.0))?)
-}
-
-/// Kept apart, so that only those who have a codec need the stack for its parameters.
-#[inline(never)]
-fn by_codec<S: Source + ?Sized>(
-    codec: &mut dyn Codec,
-    filter: Filter<'_, S>,
-    input: &[u8],
-    output: &mut [u8],
-) -> Result<Outcome, S> {
-    let mut parameters = heapless::Vec::<u32, MAX_FILTER_PARAMETERS>::new();
-    while let Some(value) = filter.parameter(parameters.len())? {
-        parameters.push(value).map_err(|_| filter.place().error(Reason::FilterParameters))?;
-    }
-    Ok(match codec.decode(filter.id(), &parameters, input, output) {
-        Ok(len) if len > output.len() => Err(CodecError::OutputTooSmall),
-        outcome => outcome,
-    })
 }

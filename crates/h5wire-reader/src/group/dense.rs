@@ -3,7 +3,7 @@
 
 use core::cmp::Ordering;
 
-use h5wire::Reason;
+use h5wire::internal::Parameter;
 use h5wire::message::{DenseStorage, MessageFlags, MessageKind};
 
 use super::NameOf;
@@ -52,6 +52,10 @@ impl RecordLayout {
         Tree::open(file, address, self.kind, self.size..=self.size)
     }
 
+    pub(crate) fn is_by_name(&self) -> bool {
+        matches!(self.kind, RecordKind::LinkName | RecordKind::AttributeName)
+    }
+
     pub(crate) fn is_of_attributes(&self) -> bool {
         self.flags.is_some()
     }
@@ -95,7 +99,7 @@ impl Dense {
     ) -> Result<Self, S> {
         let heap = FractalHeap::open(file, storage.heap)?;
         let header = file.tail(storage.heap, h5wire::Structure::FractalHeap)?;
-        header.ensure(heap.id_size == layout.id.1.into(), Reason::Parameter, heap.id_size)?;
+        header.ensure(heap.id_size == layout.id.1.into(), Parameter::HeapIdLength, heap.id_size)?;
         Ok(Self { heap, names: layout.open(file, storage.name_index)?, layout })
     }
 

@@ -3,6 +3,7 @@
 use core::cmp::Ordering;
 use core::ops::ControlFlow;
 
+use h5wire::internal::Bounded;
 use h5wire::lookup3;
 
 use crate::{Result, Source, Span};
@@ -64,10 +65,13 @@ impl<S: Source + ?Sized> Name<'_, S> {
                 (Self::Given(name), Self::Given(rest.get(1..).unwrap_or_default()))
             }
             Self::Stored(span) => {
-                let slash = span.pieces::<32, _>(|at, piece| match slash_in(piece) {
-                    Some(slash) => ControlFlow::Break(at.wrapping_add(slash as u64)),
-                    None => ControlFlow::Continue(()),
-                })?;
+                let slash =
+                    span.search(span.bookmark(|| b'/'.into()), |at, piece| {
+                        match slash_in(piece) {
+                            Some(slash) => ControlFlow::Break((Bounded(at) + slash as u64).0),
+                            None => ControlFlow::Continue(()),
+                        }
+                    })?;
                 let len = slash.unwrap_or(span.len());
                 (Self::Stored(span.up_to(len)), Self::Stored(span.skip(len).skip(1)))
             }

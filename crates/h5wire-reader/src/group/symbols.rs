@@ -1,16 +1,18 @@
 //! Old-style groups: a B-tree of symbol table nodes, with the names in a local heap.
 
-use h5wire::internal::{SymbolCache, SymbolEntry, checked};
+use h5wire::internal::{SymbolCache, SymbolEntry, after, checked};
 use h5wire::message::SymbolTable;
 use h5wire::{Reason, Structure};
 
 use super::name::Name;
 use crate::btree::search;
 use crate::btree::v1::{Leaves, Node, Tree};
+use crate::fields::FieldSizes;
 use crate::heap::local::LocalHeap;
 use crate::listing::Budget;
 use crate::{File, Link, LinkTarget, Result, Source, Span};
 
+/// A symbol table node's signature, version, a reserved byte, and number of entries.
 pub(crate) const NODE_HEAD: u8 = 8;
 
 pub(crate) struct Symbols<'a, S: ?Sized> {
@@ -41,7 +43,7 @@ impl<'a, S: Source + ?Sized> Symbols<'a, S> {
         let entries = loop {
             // A child holds the names above its left key, up to and including its right key.
             let (Ok(child) | Err(child)) =
-                search(node.count, |child| place_of(node.key(child.wrapping_add(1))?))?;
+                search(node.count, |child| place_of(node.key(after(child))?))?;
             if child == node.count {
                 return Ok(None);
             } else if node.level == 0 {
@@ -57,7 +59,7 @@ impl<'a, S: Source + ?Sized> Symbols<'a, S> {
     }
 
     #[inline]
-    fn link(&self, file: &File<'a, S>, span: Span<'a, S>) -> Result<Link<'a, S>, S> {
+    pub(crate) fn link(&self, file: &File<'a, S>, span: Span<'a, S>) -> Result<Link<'a, S>, S> {
         let mut buf = [0; SymbolEntry::MAX_SIZE];
         let entry = SymbolEntry::parse(span.load(&mut buf)?, file.context_of(span))?;
         let name = self.heap.name(entry.name_offset, span)?;
@@ -79,9 +81,10 @@ pub(crate) fn entries<'a, S: Source + ?Sized>(
     address: u64,
 ) -> Result<Span<'a, S>, S> {
     let mut buf = [0; NODE_HEAD as usize];
-    let mut fields = file.fields(address, Structure::SymbolNode, &mut buf)?;
+    let mut fields =
+        file.fields(address, FieldSizes::new(NODE_HEAD, 0, 0), Structure::SymbolNode, &mut buf)?;
     fields.start(*b"SNOD", 1)?;
-    let (_reserved, count) = (fields.u8()?, fields.u16()?);
+    let (_reserved, count) = (fields.u8(), fields.u16());
     fields.ensure(count.div_ceil(2) <= file.btree_k.group_leaf, Reason::NodeSize, count)?;
     let size = checked(SymbolEntry::size(file.context())) * count + NODE_HEAD;
     Ok(file.span(address, size, Structure::SymbolNode)?.skip(NODE_HEAD.into()))
@@ -114,7 +117,7 @@ impl<'a, S: Source + ?Sized> SymbolListing<'a, S> {
             match &mut self.leaf {
                 Some((leaf, child)) if *child < leaf.count => {
                     self.entries = Some(entries(file, leaf.pointer(file, *child)?)?);
-                    *child = child.wrapping_add(1);
+                    *child = after(*child);
                 }
                 _ => match self.leaves.next(file)? {
                     Some(leaf) => self.leaf = Some((leaf, 0)),

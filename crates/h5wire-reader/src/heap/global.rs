@@ -1,11 +1,16 @@
 //! Global heap collections: section III.E of the specification.
 
-use h5wire::internal::checked;
-use h5wire::{GlobalHeapId, Reason, Structure};
+use h5wire::internal::methods::*;
+use h5wire::internal::{Parameter, after, checked};
+use h5wire::{Context, GlobalHeapId, Reason, Structure, VariableLength};
 
+use crate::error::Checks;
+use crate::fields::{FieldSizes, Fields};
 use crate::span::handle;
 use crate::{File, Result, Source, Span};
 
+/// A collection's signature, version, reserved bytes and size. An object's header is as long.
+const HEADER: FieldSizes = FieldSizes::new(4 + 1 + 3, 0, 1);
 /// The collection's header and each object's are padded to this, whatever the width of a length.
 pub(crate) const HEADER_SIZE: u64 = 16;
 const MIN_SIZE: u64 = 4096;
@@ -18,7 +23,7 @@ pub(crate) struct Collection<'a, S: ?Sized> {
 
 handle!(Collection { span });
 
-pub(crate) struct Entry<'a, S: ?Sized> {
+pub(crate) struct HeapObject<'a, S: ?Sized> {
     pub(crate) index: u16,
     pub(crate) data: Span<'a, S>,
     /// Where the next entry is in the collection.
@@ -27,11 +32,11 @@ pub(crate) struct Entry<'a, S: ?Sized> {
 
 impl<'a, S: Source + ?Sized> Collection<'a, S> {
     pub(crate) fn open(file: &File<'a, S>, address: u64) -> Result<Self, S> {
-        let mut buf = [0; 16];
-        let mut fields = file.fields(address, Structure::GlobalHeap, &mut buf)?;
+        let mut buf = [0; HEADER.max()];
+        let mut fields = file.fields(address, HEADER, Structure::GlobalHeap, &mut buf)?;
         fields.start(*b"GCOL", 1)?;
-        let (_reserved, size) = (fields.take(3)?, fields.length()?);
-        fields.ensure(size >= MIN_SIZE, Reason::Parameter, size)?;
+        let (_reserved, size) = (fields.take(3), fields.length());
+        fields.ensure(size >= MIN_SIZE, Parameter::CollectionSize, size)?;
         Ok(Self { span: file.span(address, size, Structure::GlobalHeap)? })
     }
 
@@ -40,11 +45,19 @@ impl<'a, S: Source + ?Sized> Collection<'a, S> {
         &self,
         file: &File<'a, S>,
         position: u64,
-    ) -> Result<Option<Entry<'a, S>>, S> {
+    ) -> Result<Option<HeapObject<'a, S>>, S> {
         let Some(header) = self.span.get(position, HEADER_SIZE) else { return Ok(None) };
-        let mut buf = [0; 16];
-        let mut fields = file.fields_in(header, &mut buf)?;
-        let (index, _count_and_reserved, size) = (fields.u16()?, fields.take(6)?, fields.length()?);
+        Ok(Some(self.entry_in(file.fields_in(header, &mut [0; HEADER.max()])?, position)?))
+    }
+
+    /// The entry whose header was read.
+    #[inline]
+    pub(crate) fn entry_in(
+        &self,
+        mut fields: Fields<'_>,
+        position: u64,
+    ) -> Checks<HeapObject<'a, S>> {
+        let (index, _count_and_reserved, size) = (fields.u16(), fields.take(6), fields.length());
         // Only the free space counts its own header.
         let (len, padded_len) = match index {
             FREE_SPACE => (checked(size) - HEADER_SIZE, checked(size) - HEADER_SIZE),
@@ -53,7 +66,7 @@ impl<'a, S: Source + ?Sized> Collection<'a, S> {
         let start = checked(position) + HEADER_SIZE;
         let entry = self.span.get(start, len).zip((start + padded_len).get());
         let (data, next) = entry.ok_or(fields.error(Reason::HeapObject).with(size))?;
-        Ok(Some(Entry { index, data, next }))
+        Ok(HeapObject { index, data, next })
     }
 }
 
@@ -92,19 +105,61 @@ impl<'a, S: Source + ?Sized> GlobalHeap<'a, S> {
 
     /// The object with this ID.
     pub fn get(&mut self, id: GlobalHeapId) -> Result<Span<'a, S>, S> {
-        let collection = Collection::open(&self.file, id.collection)?;
         let resume =
             if self.collection == Some(id.collection) { self.position } else { HEADER_SIZE };
-        for (mut position, end) in [(resume, u64::MAX), (HEADER_SIZE, resume)] {
-            while position < end
-                && let Some(entry) = collection.entry(&self.file, position)?
-            {
-                self.steps = self.steps.wrapping_add(1);
-                if entry.index != FREE_SPACE && u32::from(entry.index) == id.index {
-                    (self.collection, self.position) = (Some(id.collection), position);
-                    return Ok(entry.data);
+        let start = HeapSearch { position: resume, began_at: resume, has_wrapped: false, steps: 0 };
+        let mut search = self.file.ask_heap(id, start)?;
+        let object = search.find(&self.file, id);
+        self.steps = self.steps.saturating_add(search.steps);
+        if object.is_ok() {
+            (self.collection, self.position) = (Some(id.collection), search.position);
+        }
+        object
+    }
+
+    /// The bytes of the variable-length string that `element` points to; `None` if it has none.
+    pub(crate) fn string(
+        &mut self,
+        element: &[u8],
+        context: Context,
+    ) -> Result<Option<Span<'a, S>>, S> {
+        let value = VariableLength::parse(element, context)?;
+        let Some(id) = value.id.filter(|_| value.len > 0) else { return Ok(None) };
+        let text = self.get(id)?;
+        text.ensure(text.len() == value.len.into(), Reason::HeapObject, text.len())?;
+        Ok(Some(text))
+    }
+}
+
+/// A search to the end of a collection, and then from its start to where the search began.
+#[derive(Clone, Copy)]
+pub(crate) struct HeapSearch {
+    position: u64,
+    began_at: u64,
+    has_wrapped: bool,
+    steps: u64,
+}
+
+impl HeapSearch {
+    /// Stops at the object. It keeps its place when the device fails.
+    #[inline]
+    pub(crate) fn find<'a, S: Source + ?Sized>(
+        &mut self,
+        file: &File<'a, S>,
+        id: GlobalHeapId,
+    ) -> Result<Span<'a, S>, S> {
+        let collection = Collection::open(file, id.collection)?;
+        while !self.has_wrapped || self.position < self.began_at {
+            match collection.entry(file, self.position)? {
+                Some(entry) => {
+                    self.steps = after(self.steps);
+                    if entry.index != FREE_SPACE && u32::from(entry.index) == id.index {
+                        return Ok(entry.data);
+                    }
+                    self.position = entry.next;
                 }
-                position = entry.next;
+                None if self.has_wrapped => break,
+                None => (self.position, self.has_wrapped) = (HEADER_SIZE, true),
             }
         }
         Err(collection.span.error(Reason::HeapId).with(id.index).into())

@@ -1,7 +1,8 @@
 //! The exact value of a stored number, and its rounding to IEEE 754.
 //!
-//! Exponents are far smaller than their `i64`, so they never wrap.
+//! An exponent has at most 32 bits and a mantissa fewer than 128, which bounds the arithmetic.
 
+use h5wire::internal::Bounded;
 use h5wire::message::{FloatType, IntegerType, Normalization};
 
 /// The bits of an IEEE 754 format's exponent and mantissa.
@@ -61,17 +62,17 @@ fn scaled(value: u128, shift: i64) -> Option<(u128, bool)> {
         let fits = value == 0 || distance <= value.leading_zeros();
         return fits.then_some((value.unbounded_shl(distance), true));
     }
-    let (kept, below_half) = (value.unbounded_shr(distance), distance.wrapping_sub(1));
+    let (kept, below_half) = (value.unbounded_shr(distance), (Bounded(distance) - 1).0);
     let (half, rest) = (field(value, below_half, 1u8), value & ones(below_half));
     let rounds_up = half == 1 && (rest != 0 || kept & 1 == 1);
-    Some((kept.wrapping_add(rounds_up.into()), half | rest == 0))
+    Some(((Bounded(kept) + u128::from(rounds_up)).0, half | rest == 0))
 }
 
 impl Real {
     pub(super) fn of_integer(integer: IntegerType, bits: u128) -> Self {
         let value = field(bits, integer.bit_offset, integer.precision);
         let is_negative =
-            integer.is_signed && field(value, integer.precision.wrapping_sub(1), 1u8) == 1;
+            integer.is_signed && field(value, (Bounded(integer.precision) - 1).0, 1u8) == 1;
         let value = match is_negative {
             true => value.wrapping_neg() & ones(integer.precision.into()),
             false => value,
@@ -83,12 +84,13 @@ impl Real {
         let exponent = field(bits, float.exponent_position, float.exponent_bits);
         let mantissa = field(bits, float.mantissa_position, float.mantissa_bits);
         let is_implied = float.normalization == Normalization::IMPLIED;
-        let fraction_bits = u32::from(float.mantissa_bits).wrapping_sub((!is_implied).into());
+        let fraction_bits = (Bounded(u32::from(float.mantissa_bits)) - u32::from(!is_implied)).0;
         let magnitude = if exponent != ones(float.exponent_bits.into()) {
+            // An exponent of 0 is a subnormal: no implied bit, and the power of exponent 1.
             let leading = u128::from(is_implied && exponent > 0).unbounded_shl(fraction_bits);
             let power = i64::try_from(exponent.max(1)).unwrap_or(0);
-            let power = power.wrapping_sub(float.exponent_bias.into());
-            Magnitude::Finite(leading | mantissa, power.wrapping_sub(fraction_bits.into()))
+            let power = Bounded(power) - i64::from(float.exponent_bias);
+            Magnitude::Finite(leading | mantissa, (power - i64::from(fraction_bits)).0)
         } else if mantissa & ones(fraction_bits) == 0 {
             Magnitude::Infinite
         } else {
@@ -114,18 +116,19 @@ impl Real {
             Magnitude::Finite(0, _) => (0, true),
             Magnitude::Finite(value, power) => {
                 let bias = i64::try_from(ones(exponent_bits) >> 1).ok()?;
-                let top = power.wrapping_add(value.checked_ilog2()?.into());
-                let top = top.max(1i64.wrapping_sub(bias));
-                let shift = power.wrapping_sub(top).wrapping_add(mantissa_bits.into());
+                // The power of the leading bit, which for a subnormal is the smallest there is.
+                let top = Bounded(power) + i64::from(value.checked_ilog2()?);
+                let top = top.max(Bounded(1) - bias);
+                let shift = (Bounded(power) - top + i64::from(mantissa_bits)).0;
                 let (mantissa, is_exact) = scaled(value, shift)?;
                 // The leading bit, and a carry from the rounding, each add 1 to the exponent.
-                let exponent = u128::try_from(top.wrapping_add(bias).wrapping_sub(1)).ok()?;
-                let bits = exponent.unbounded_shl(mantissa_bits).wrapping_add(mantissa);
+                let exponent = u128::try_from((top + bias - 1).0).ok()?;
+                let bits = (Bounded(exponent.unbounded_shl(mantissa_bits)) + mantissa).0;
                 (Some(bits).filter(|&bits| bits < infinity)?, is_exact)
             }
         };
         let sign =
-            u128::from(self.is_negative).unbounded_shl(exponent_bits.wrapping_add(mantissa_bits));
+            u128::from(self.is_negative).unbounded_shl((Bounded(exponent_bits) + mantissa_bits).0);
         Some((sign | bits, is_exact))
     }
 }

@@ -1,14 +1,30 @@
 //! A header read one envelope at a time, since a header chunk has no largest size.
+//!
+//! ```text
+//! first chunk    | prefix | dataspace | continuation | layout | gap | checksum |
+//! continuation   | OCHK | attribute | NIL | checksum |
+//! ```
+//!
+//! Each message is an envelope and a body. The cursor gives dataspace, continuation, layout,
+//! attribute, NIL: a continuation is only noted when it is met, and entered when the chunk is
+//! finished, in the turn that [`ChunkOrder`] gives it. Version 1 has no signature, gap or checksum.
+//!
+//! Each chunk lies inside the file, and each message inside its chunk. That bounds every offset.
 
 use h5wire::header::HeaderPrefix;
-use h5wire::internal::{ChunkOrder, Envelope, Framing, Rescan, checked};
+use h5wire::internal::methods::*;
+use h5wire::internal::{Bounded, ChunkOrder, Envelope, Framing, Rescan, checked};
 use h5wire::message::{Continuation, MessageFlags, MessageKind};
 use h5wire::{Reason, Structure};
 
 use super::shared;
 use crate::error::Checks;
+use crate::fields::FieldSizes;
 use crate::span::handle;
-use crate::{File, Result, Source, Span};
+use crate::{Feature, File, Result, Source, Span};
+
+/// A continuation message: the address and the length of a chunk.
+const CONTINUATION: FieldSizes = FieldSizes::new(0, 1, 1);
 
 /// Where a header's first chunk is, and how all its chunks are framed.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +55,7 @@ impl FirstChunk {
         chunk: Continuation,
     ) -> Checks<Span<'a, S>> {
         let checksum = self.framing.checksum_size();
+        // A continuation chunk's signature is as long as its checksum.
         let (span, front) = if chunk == ChunkOrder::FIRST_CHUNK {
             (self.span(file)?, self.prefix_size)
         } else {
@@ -79,6 +96,7 @@ pub(crate) struct HeaderCursor<'a, S: ?Sized> {
     first: FirstChunk,
     /// What is left of the current chunk.
     rest: Span<'a, S>,
+    /// Whether the chunk has had a NIL message, beside which it may have no gap.
     has_nil: bool,
     /// A chunk that the order gave out and that could not be entered yet.
     pending: Option<Continuation>,
@@ -96,10 +114,10 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
 
     #[inline]
     fn start(file: &File<'a, S>, first: FirstChunk, verifies: bool) -> Self {
-        let offset = file.context().offset_of(first.address).unwrap_or_default();
-        let frame = first.prefix_size.wrapping_add(first.framing.checksum_size());
-        let start = offset.wrapping_add(first.prefix_size.into());
-        let rest = file.seen(start, first.size.wrapping_sub(frame.into()));
+        let offset = file.offset_of(first.address);
+        let (prefix, checksum) = (u64::from(first.prefix_size), first.framing.checksum_size());
+        let size = Bounded(first.size) - prefix - u64::from(checksum);
+        let rest = file.seen((Bounded(offset) + prefix).0, size.0);
         Self { first, rest, has_nil: false, pending: None, verifies, order: None }
     }
 
@@ -112,7 +130,7 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
     /// Passes over whole messages of the first chunk, of which none is a continuation.
     #[inline]
     pub(crate) fn skip_to(&mut self, offset: u64) {
-        self.rest = self.rest.skip(offset.wrapping_sub(self.rest.offset()));
+        self.rest = self.rest.skip(offset.saturating_sub(self.rest.offset()));
     }
 
     /// Shows `visit` each envelope of the current chunk, with its offset. In memory, the common
@@ -144,42 +162,44 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
         mut lent: Option<&[u8]>,
         mut is_wanted: impl FnMut(Envelope, u64) -> bool,
     ) -> Result<Option<RawMessage<'a, S>>, S> {
-        // Each envelope is checked to fit the area, so no sum or difference wraps.
-        let (area, mut at, mut buf) = (self.rest, 0, [0; 8]);
+        // In memory no step can fail for the device, so `rest` moves only where the scan stops.
+        let (area, mut at, mut buf) = (self.rest, Bounded::ZERO, [0; Framing::MAX_ENVELOPE_SIZE]);
+        let envelope_size = u64::from(framing.envelope_size());
         loop {
             let (front, left) = match lent {
                 Some(bytes) => (bytes, bytes.len() as u64),
                 None => {
-                    self.rest = area.skip(at);
+                    self.rest = area.skip(at.0);
                     (self.rest.head(&mut buf)?, self.rest.len())
                 }
             };
-            let (offset, framed) = (area.offset().wrapping_add(at), framing.envelope_size());
+            let offset = (at + area.offset()).0;
             let Some((envelope, _)) = framing.split(front) else {
-                self.rest = area.skip(at);
+                // What is left is too short for an envelope, and so a gap.
+                self.rest = area.skip(at.0);
                 framing.check_gap(left, self.has_nil, offset)?;
                 return Ok(None);
             };
-            framing.check(envelope, left.wrapping_sub(framed.into()), offset)?;
-            let body = move || area.skip(at).skip(framed.into()).up_to(envelope.size.into());
+            framing.check(envelope, (Bounded(left) - envelope_size).0, offset)?;
+            let body = move || area.skip((at + envelope_size).0).up_to(envelope.size.into());
             self.has_nil |= envelope.kind == MessageKind::NIL;
             if envelope.kind == MessageKind::CONTINUATION {
-                self.rest = area.skip(at);
-                self.follow(file, body())?;
+                self.rest = area.skip(at.0);
+                self.note_continuation(file, body())?;
             }
-            let size = usize::from(envelope.size).wrapping_add(framed.into());
-            at = at.wrapping_add(size as u64);
-            lent = lent.map(|bytes| bytes.get(size..).unwrap_or_default());
+            let size = Bounded(usize::from(envelope.size)) + usize::from(framing.envelope_size());
+            at += size.0 as u64;
+            lent = lent.map(|bytes| bytes.get(size.0..).unwrap_or_default());
             if is_wanted(envelope, offset) {
-                self.rest = area.skip(at);
+                self.rest = area.skip(at.0);
                 return Ok(Some(RawMessage { envelope, body: body() }));
             }
         }
     }
 
     #[cold]
-    fn follow(&mut self, file: &File<'a, S>, message: Span<'a, S>) -> Result<(), S> {
-        let header = file.context().offset_of(self.first.address).unwrap_or_default();
+    fn note_continuation(&mut self, file: &File<'a, S>, message: Span<'a, S>) -> Result<(), S> {
+        let header = file.offset_of(self.first.address);
         let order = self.order.get_or_insert_with(|| ChunkOrder::new(header, file.budget().0));
         order.found(continuation(file, message)?);
         Ok(())
@@ -202,7 +222,7 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
     pub(crate) fn next_chunk(&mut self, file: &File<'a, S>) -> Result<Option<Span<'a, S>>, S> {
         let (Some(order), first) = (&mut self.order, self.first) else { return Ok(None) };
         if self.pending.is_none() {
-            self.pending = order.next(|rescan| search(file, first, rescan))?;
+            self.pending = order.next(|rescan| next_continuation(file, first, rescan))?;
         }
         self.pending.map(|chunk| self.enter(file, chunk)).transpose()
     }
@@ -211,7 +231,8 @@ impl<'a, S: Source + ?Sized> HeaderCursor<'a, S> {
         let span = file.span(chunk.address, chunk.length, Structure::HeaderChunk)?;
         let area = self.first.area(file, chunk)?;
         if self.verifies && self.first.framing != Framing::V1 {
-            file.fields_in(span, &mut [0; 4])?.signature(Framing::CONTINUATION_SIGNATURE)?;
+            span.needs(Feature::Version2Headers)?;
+            file.check_signature(chunk.address, Framing::CONTINUATION_SIGNATURE, span.structure())?;
             file.verify(span)?;
         }
         (self.rest, self.has_nil, self.pending) = (area, false, None);
@@ -240,17 +261,19 @@ fn continuation<S: Source + ?Sized>(
     file: &File<'_, S>,
     body: Span<'_, S>,
 ) -> Result<Continuation, S> {
-    Ok(Continuation::parse(body.head(&mut [0; 16])?, file.context_of(body))?)
+    Ok(Continuation::parse(body.head(&mut [0; CONTINUATION.max()])?, file.context_of(body))?)
 }
 
-fn search<S: Source + ?Sized>(
+/// The first continuation message in what is left of a chunk that was read before.
+fn next_continuation<S: Source + ?Sized>(
     file: &File<'_, S>,
     first: FirstChunk,
     rescan: Rescan,
 ) -> Result<Option<(Continuation, Rescan)>, S> {
     let area = first.area(file, rescan.chunk)?;
     let mut unsearched = area.skip(rescan.skip);
-    while let Some((envelope, _)) = first.framing.split(unsearched.head(&mut [0; 8])?) {
+    let mut buf = [0; Framing::MAX_ENVELOPE_SIZE];
+    while let Some((envelope, _)) = first.framing.split(unsearched.head(&mut buf)?) {
         let body = unsearched.skip(first.framing.envelope_size().into());
         unsearched = body.skip(envelope.size.into());
         if envelope.kind == MessageKind::CONTINUATION {
@@ -260,4 +283,32 @@ fn search<S: Source + ?Sized>(
         }
     }
     Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_continuation_is_entered_when_its_chunk_is_finished() {
+        let bytes = include_bytes!("../../../../fixtures/header_continuations_v2.h5");
+        let file = File::from_bytes(bytes).unwrap();
+        let mut most_chunks = 0;
+        for link in file.root().unwrap().links().unwrap() {
+            let object = file.object(link.unwrap().name().bytes()).unwrap();
+            let mut cursor = HeaderCursor::verifying(&file, object.first);
+            let (mut chunk, mut named, mut entered) = (object.first.span(&file).ok(), 0, 0);
+            while let Some(current) = chunk {
+                while let Some(message) = cursor.next_in_chunk(&file, None).unwrap() {
+                    assert!(message.body.offset() - current.offset() < current.len());
+                    named += usize::from(message.envelope.kind == MessageKind::CONTINUATION);
+                }
+                chunk = cursor.next_chunk(&file).unwrap();
+                entered += usize::from(chunk.is_some());
+            }
+            assert_eq!(entered, named);
+            most_chunks = entered.max(most_chunks);
+        }
+        assert!(most_chunks > 1);
+    }
 }

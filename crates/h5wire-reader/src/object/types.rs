@@ -56,6 +56,11 @@ impl<'a, S: Source + ?Sized> Datatype<'a, S> {
         }
     }
 
+    /// Whether the elements are strings, of fixed or variable length.
+    pub fn is_string(&self) -> bool {
+        matches!(self.head.atom, Atom::String(_) | Atom::VariableString(_))
+    }
+
     /// Where the encoded datatype lies. Its length is all the room that `load` needs.
     pub fn body(&self) -> Span<'a, S> {
         self.body

@@ -3,13 +3,15 @@
 use core::ops::ControlFlow;
 
 use super::range;
-use crate::filters::unshuffle;
-use crate::plan::Strip;
+use crate::filters::{Lane, unshuffle};
+use crate::plan::StridedCopy;
 use crate::source::copy;
 use crate::{Result, Source, Span};
 
 /// How many bytes of a device a filter is given at a time. It is even, as Fletcher-32 needs.
-const FILTER_PIECE: usize = if cfg!(target_pointer_width = "64") { 16 << 10 } else { 256 };
+/// It lies on the stack, of which a kernel has little.
+const FILTER_PIECE: usize =
+    if cfg!(all(target_pointer_width = "64", not(target_os = "none"))) { 16 << 10 } else { 256 };
 
 /// Bytes that are at hand, or still on a device.
 pub(crate) enum Bytes<'a, S: ?Sized> {
@@ -75,21 +77,25 @@ pub(crate) enum Data<'a, S: ?Sized> {
     Plain(Bytes<'a, S>),
     /// Still shuffled, by this element size. Undoing that on the way out saves a buffer and a pass.
     Shuffled(&'a [u8], usize),
+    /// Only those bytes that are streaming by. The others of an element are left as they are.
+    Lane(&'a Lane<'a>),
 }
 
 impl<S: Source + ?Sized> Data<'_, S> {
-    /// Moves a strip that is counted in bytes.
+    /// Moves runs that are counted in bytes.
     #[inline]
-    pub(crate) fn put(&self, mut strip: Strip, out: &mut [u8]) -> Result<(), S> {
+    pub(crate) fn put(&self, mut runs: StridedCopy, out: &mut [u8]) -> Result<(), S> {
         // Small data chunks have short runs, for which a call to `fetch` costs more than the copy.
-        if let Self::Plain(Bytes::Memory(bytes)) = *self {
-            strip.for_each(|run| {
+        if let Self::Plain(Bytes::Memory(bytes)) = *self
+            && !cfg!(target_os = "none")
+        {
+            runs.for_each(|run| {
                 let from = bytes.get(range(run.from, run.len)).unwrap_or_default();
                 copy(from, out.get_mut(range(run.to, run.len)).unwrap_or_default());
             });
             return Ok(());
         }
-        strip.try_for_each(|run| {
+        runs.try_for_each(|run| {
             self.fetch(run.from, out.get_mut(range(run.to, run.len)).unwrap_or_default())
         })
     }
@@ -102,6 +108,7 @@ impl<S: Source + ?Sized> Data<'_, S> {
             Self::Fill(Some(value)) => repeat(value, out)?,
             Self::Plain(bytes) => bytes.fetch(from, out)?,
             Self::Shuffled(bytes, size) => unshuffle(bytes, size, range(from, 0).start, out),
+            Self::Lane(lane) => lane.scatter(from, out),
         }
         Ok(())
     }

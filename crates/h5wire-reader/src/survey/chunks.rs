@@ -1,34 +1,50 @@
 //! Tours of the data chunk indexes.
 
+use h5wire::internal::methods::*;
 use h5wire::message::ChunkIndex;
 use h5wire::{Reason, Structure};
 
 use super::Survey;
 use super::trees::Stop;
 use crate::chunks::index::Index;
-use crate::chunks::list::Walk;
+use crate::chunks::list::EntryWalk;
 use crate::chunks::records::{EntryFormat, compare, each_coordinate, key_coordinates};
 use crate::{DataChunk, Dataset, Result, Source, Span, Storage};
 
+/// How often a pass over a sparse source goes on behind a block of an array that it lacks, so that
+/// the blocks are fetched together.
+const MAX_SKIPS: u16 = 4096;
+
+/// With libhdf5's parameters, the block or the page of this slot has no fewer.
+fn least_block_len(slot: u64) -> u64 {
+    (2u64 << (slot.checked_ilog2().unwrap_or(0) / 2)).clamp(16, 1024)
+}
+
 impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Claims a contiguous dataset's elements, or surveys a chunked one's index and claims its
-    /// chunks. `each` is shown those that `Dataset::chunks` lists.
+    /// chunks. `each` is shown those that `Dataset::chunks` lists, with their starts.
     pub fn storage(
         &mut self,
         dataset: &'a Dataset<'a, S>,
-        each: &mut dyn FnMut(DataChunk<'a, S>),
+        each: &mut dyn FnMut(DataChunk<'a, S>, &[u64]),
     ) -> Result<(), S> {
         match dataset.storage() {
             Storage::Contiguous(Some(data)) => drop(self.claim(data)),
             Storage::Chunked if self.chunk_index(dataset)? => {
-                let mut walk = Walk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
+                let mut walk = EntryWalk::new(dataset, Index::open(dataset, &mut |_| Ok(()))?);
                 while let Some(entry) = walk.next()? {
+                    // libhdf5 frees a single chunk when the extent becomes empty, and can leave its
+                    // address behind.
+                    if matches!(dataset.grid.index, ChunkIndex::Single { .. }) && !walk.is_listed()
+                    {
+                        break;
+                    }
                     let chunk = self.report(walk.chunk(entry).map_err(Into::into))?;
                     if let Some(chunk) = chunk
                         && self.claim(chunk.span())
                         && walk.is_listed()
                     {
-                        each(chunk);
+                        each(chunk, walk.start());
                     }
                 }
             }
@@ -52,9 +68,17 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         match Index::open(dataset, &mut visit)? {
             Index::Row { .. } => {}
             Index::Array(mut array) => {
-                let (mut slot, mut gap_at_end) = (0, None);
+                let (mut slot, mut gap_at_end, mut skips) = (0, None, 0..MAX_SKIPS);
                 while slot != u64::MAX {
-                    let segment = array.segment(file, slot, &mut visit)?;
+                    let segment = match array.segment(file, slot, &mut visit) {
+                        Err(crate::Error::Format(_))
+                            if dataset.layout.has_missed() && skips.next().is_some() =>
+                        {
+                            slot = slot.saturating_add(least_block_len(slot));
+                            continue;
+                        }
+                        segment => segment?,
+                    };
                     dataset.layout.ensure(segment.holds(slot), Reason::Overflow, 0u8)?;
                     if segment.end != u64::MAX {
                         gap_at_end = segment.entries.is_none().then_some(segment.end);
@@ -85,11 +109,15 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                 let steps =
                     || grid.chunk_shape.iter().copied().chain([dataset.datatype().size().into()]);
                 self.btree1(tree, &mut |_, stop| {
-                    let must_rise =
-                        core::mem::replace(&mut is_behind_chunk, matches!(stop, Stop::Child(..)));
-                    let Stop::Key(key) = stop else { return Ok(()) };
+                    let (Stop::Key(key) | Stop::ClosingKey(key)) = stop else {
+                        is_behind_chunk = true;
+                        return Ok(());
+                    };
                     let start = key_coordinates(key);
-                    let is_in_order = follows(start, previous.replace(start), must_rise)?;
+                    let is_in_order = follows(start, previous, is_behind_chunk)?;
+                    if matches!(stop, Stop::Key(_)) {
+                        (previous, is_behind_chunk) = (Some(start), false);
+                    }
                     for (coordinate, step) in each_coordinate(start).zip(steps()) {
                         let coordinate = coordinate?;
                         key.ensure(

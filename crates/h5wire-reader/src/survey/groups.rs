@@ -1,5 +1,6 @@
 //! Tours of the storage of links and attributes.
 
+use h5wire::internal::methods::*;
 use h5wire::internal::{SymbolEntry, checked};
 use h5wire::message::{DenseStorage, SymbolTable};
 use h5wire::{Reason, Structure};
@@ -40,10 +41,11 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         let symbols = Symbols::open(&file, table)?;
         let entry_size = SymbolEntry::size(file.context());
         let mut previous = None;
-        let mut follow = |holder: Span<'a, S>, must_rise: bool| -> Result<(), S> {
+        let mut follow = |holder: Span<'a, S>, must_rise: bool, binds: bool| -> Result<(), S> {
             let name = symbols.name(&file, holder)?;
-            let Some(previous) = previous.replace(name) else { return Ok(()) };
-            let order = name.compare_span(previous)?;
+            let before = if binds { previous.replace(name) } else { previous };
+            let Some(before) = before else { return Ok(()) };
+            let order = name.compare_span(before)?;
             Ok(holder.ensure(
                 order.is_gt() || order.is_eq() && !must_rise,
                 Reason::KeyOrder,
@@ -51,14 +53,16 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             )?)
         };
         self.btree1(symbols.tree, &mut |survey, stop| match stop {
-            Stop::Key(key) => follow(key, false),
+            Stop::Key(key) => follow(key, false, true),
+            Stop::ClosingKey(key) => follow(key, false, false),
             Stop::Child(leaf, index) => {
                 let address = leaf.pointer(&file, index)?;
                 let mut entries = symbols::entries(&file, address)?;
                 let room = checked(entry_size) * file.btree_k.group_leaf * 2 + NODE_HEAD;
-                let is_new = survey.claim(file.span(address, room, Structure::SymbolNode)?);
+                let is_new =
+                    survey.claim_node(file.span(address, room, Structure::SymbolNode)?, entries);
                 while let Some(entry) = entries.get(0, entry_size).filter(|_| is_new) {
-                    survey.report(follow(entry, true))?;
+                    survey.report(follow(entry, true, true))?;
                     entries = entries.skip(entry_size.into());
                 }
                 Ok(())
@@ -114,6 +118,11 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             Ok(record.ensure(own_index == Some(index), Reason::CreationOrder, index)?)
         })?;
         let header = file.tail(address, Structure::BTree2Header)?;
+        // libhdf5 up to 1.14 drops a renamed attribute from this index, and lists by the other.
+        if ordered < count && by_order.is_of_attributes() {
+            self.sink.oddity(header.error(Reason::CreationOrder).with(ordered));
+            return Ok(());
+        }
         Ok(header.ensure(ordered == count, Reason::CreationOrder, ordered)?)
     }
 }

@@ -1,14 +1,18 @@
 //! Tours of heaps, and of the shared-message table.
 
 use h5wire::internal::checked;
+use h5wire::internal::methods::*;
 use h5wire::{Reason, Structure};
 
 use super::Survey;
 use crate::btree::v2::{RecordKind, Tree};
-use crate::heap::fractal::{FractalHeap, huge_span};
+use crate::fields::Fields;
+use crate::fields::SIGNATURE_SIZE;
+use crate::heap::fractal::FractalHeap;
 use crate::heap::global::{self, Collection};
 use crate::heap::local::LocalHeap;
 use crate::object::shared::{HEAP_ID_SIZE, SharedIndex, SharedIndexes};
+use crate::read::range;
 use crate::{Result, Source, Span};
 
 /// The end of a local heap's free list. No block can start there, since blocks are aligned.
@@ -18,6 +22,9 @@ const SHARED_RECORD_SIZE: u16 = 17;
 const SHARED_ID_POSITION: u8 = 9;
 const IN_HEAP: u64 = 0;
 const IN_HEADER: u64 = 1;
+
+/// How many bytes of a global heap collection are read in one go.
+const HEADERS_AHEAD: usize = 512;
 
 impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Surveys a local heap and its free list.
@@ -53,7 +60,15 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             return Ok(());
         }
         let (mut position, mut has_free_space) = (global::HEADER_SIZE, false);
-        while let Some(entry) = collection.entry(&self.file, position)? {
+        // The headers are close together, so they are read several at a time.
+        let (mut buf, mut ahead) = ([0; HEADERS_AHEAD], &[][..]);
+        while let Some(header) = collection.span.get(position, global::HEADER_SIZE) {
+            if (ahead.len() as u64) < global::HEADER_SIZE {
+                ahead = collection.span.skip(position).head(&mut buf)?;
+            }
+            let fields = Fields::new(ahead, self.file.context_of(header), header.structure());
+            let entry = collection.entry_in(fields, position)?;
+            ahead = ahead.get(range(entry.next.abs_diff(position), 0).start..).unwrap_or_default();
             if entry.index == global::FREE_SPACE {
                 has_free_space = true;
             } else {
@@ -82,11 +97,14 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                     return Ok(());
                 }
                 heap.check(&file, block, start)?;
-                is_new = self.claim(block);
+                is_new = self.claim(block.stored());
                 if block.structure() == Structure::HeapIndirectBlock {
                     self.checksum(block)?;
                 } else if let Some(at) = heap.direct_checksum(&file) {
-                    self.sink.checksum(block.skip(at).offset(), block.offset(), block.len());
+                    // Behind filters, the checksum has no place in the file.
+                    if block.stored().offset() == block.offset() {
+                        self.sink.checksum(block.skip(at).offset(), block.offset(), block.len());
+                    }
                     self.report(heap.check(&file.verifying(), block, start))?;
                 }
                 Ok(())
@@ -98,7 +116,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         {
             let mut previous = None;
             let count = self.btree2(&heap.huge_index(&file, index)?, &mut |survey, record| {
-                survey.claim(huge_span(&file, record)?);
+                survey.claim(heap.huge_span(&file, record)?.stored());
                 let key = heap.huge_key(&file, record)?;
                 Ok(record.ensure(previous.replace(key) < Some(key), Reason::KeyOrder, 0u8)?)
             })?;
@@ -142,15 +160,19 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         };
         if !index.is_btree {
             table.ensure(count <= index.list_capacity, Reason::IndexCount, count)?;
-            file.fields(address, Structure::SharedList, &mut [0; 4])?.signature(*b"SMLI")?;
+            file.check_signature(address, *b"SMLI", Structure::SharedList)?;
             let list = |count| {
-                file.summed(address, checked(SHARED_RECORD_SIZE) * count + 4, Structure::SharedList)
+                file.summed(
+                    address,
+                    checked(SHARED_RECORD_SIZE) * count + SIGNATURE_SIZE,
+                    Structure::SharedList,
+                )
             };
             if self.claim(list(index.list_capacity)?) {
                 let used = list(count)?;
                 self.checksum(used)?;
                 for position in 0..count {
-                    let at = checked(SHARED_RECORD_SIZE) * position + 4;
+                    let at = checked(SHARED_RECORD_SIZE) * position + SIGNATURE_SIZE;
                     self.report(check(used.part(at, SHARED_RECORD_SIZE)?))?;
                 }
             }

@@ -1,6 +1,7 @@
 //! Tours of B-trees, which go on behind a bad subtree.
 
-use h5wire::internal::{CHECKSUM_SIZE, checked};
+use h5wire::internal::methods::*;
+use h5wire::internal::{CHECKSUM_SIZE, after, checked};
 use h5wire::{Reason, Structure};
 use heapless::Vec;
 
@@ -10,8 +11,11 @@ use crate::{Result, Source, Span};
 
 /// What a tour of a version 1 tree meets, from left to right.
 pub(super) enum Stop<'n, 'a, S: ?Sized> {
-    /// A key of any node.
+    /// A key of any node, in front of a child.
     Key(Span<'a, S>),
+    /// The key behind a node's last child. It must lie behind all in that child, but binds nothing
+    /// that follows, since a search for that never enters the node.
+    ClosingKey(Span<'a, S>),
     /// The child of a leaf, behind the key that was met last.
     Child(&'n v1::Node<'a, S>, u16),
 }
@@ -32,12 +36,8 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
         let mut entering = Some(tree.root(&file)?);
         loop {
             if let Some(node) = entering.take() {
-                let room = file.span(
-                    node.address,
-                    tree.node_size(file.address_size()),
-                    Structure::BTree1Node,
-                )?;
-                if !self.claim(room) {
+                let room = file.span(node.address, tree.node_size(&file), Structure::BTree1Node)?;
+                if !self.claim_node(room, node.entries) {
                     continue;
                 }
                 let left = latest.get(stack.len()).copied();
@@ -53,11 +53,12 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
                 stack.pop();
                 continue;
             };
-            *next = next.wrapping_add(1);
+            *next = after(*next);
             let mut outcome = Ok(());
             // libhdf5 leaves the key of an empty tree unset.
             if node.count > 0 {
-                outcome = guide(self, Stop::Key(node.key(index)?));
+                let stop = if index < node.count { Stop::Key } else { Stop::ClosingKey };
+                outcome = guide(self, stop(node.key(index)?));
             }
             self.report(outcome)?;
             if index < node.count && node.level > 0 {
@@ -78,7 +79,7 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
             right.map(|node @ v1::Node { siblings: [named, _], .. }| (node, named, left)),
         ];
         for (node, named, actual) in claims.into_iter().flatten() {
-            let offset = self.file.context().offset_of(node.address).unwrap_or_default();
+            let offset = self.file.offset_of(node.address);
             let error = h5wire::Error::new(Structure::BTree1Node, Reason::BackPointer, offset);
             match named {
                 _ if named == actual.map(|node| node.address) => {}
@@ -114,18 +115,18 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
                 let room = file.span(pointer.address, tree.node_size, Structure::BTree2Node);
                 let node = tree.node(&file, pointer, false).and_then(|node| Ok((node, room?)));
                 if let Some((node, room)) = self.report(node)?
-                    && self.claim(room)
+                    && self.claim_node(room, node.span)
                 {
                     self.checksum(node.span)?;
                     let expected_end = (checked(seen) + pointer.total).get();
                     stack.push(Open { node, step: 0, expected_end }).ok();
                 } else {
-                    seen = seen.wrapping_add(pointer.total);
+                    seen = seen.saturating_add(pointer.total);
                 }
             }
             let Some(Open { node, step, expected_end }) = stack.last_mut() else { return Ok(seen) };
             let (index, is_record) = (u16::try_from(*step / 2).unwrap_or(u16::MAX), *step % 2 == 1);
-            *step = step.wrapping_add(1);
+            *step = after(*step);
             if is_record && index == node.count {
                 self.require(
                     node.span,
@@ -135,7 +136,7 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
                 );
                 stack.pop();
             } else if is_record {
-                seen = seen.wrapping_add(1);
+                seen = seen.saturating_add(1);
                 let outcome = guide(self, node.record(index)?);
                 self.report(outcome)?;
             } else if node.level > 0 {

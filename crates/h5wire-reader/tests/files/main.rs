@@ -7,6 +7,7 @@
     clippy::unwrap_used
 )]
 
+mod attributes;
 mod bad_input;
 mod buffers;
 mod describe;

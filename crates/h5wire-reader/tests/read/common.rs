@@ -3,7 +3,8 @@ use std::path::PathBuf;
 
 use h5wire_reader::h5wire::message::FilterId;
 use h5wire_reader::h5wire::selection::SelectionRef;
-use h5wire_reader::{Codec, CodecError, Dataset, Decoder, Inflater, Result, Source};
+use h5wire_reader::profile::Profile;
+use h5wire_reader::{Codec, CodecError, Dataset, Decoder, Feature, Inflater, Result, Source};
 use serde_json::Value;
 
 pub(crate) fn folder() -> PathBuf {
@@ -103,6 +104,23 @@ pub(crate) fn decoding<S: Source<Error: std::fmt::Debug> + ?Sized, T>(
 ) -> T {
     let (mut scratch, mut inflater) = (vec![0; dataset.scratch_size().unwrap()], Inflater::new());
     job(&mut Decoder::new(&mut scratch).with_inflater(&mut inflater).with_codec(&mut Lzf))
+}
+
+/// A profile in which a decoder has no choice but to stream.
+pub(crate) struct AlwaysStreams;
+
+impl Profile for AlwaysStreams {
+    const LEFT_OUT: &[Feature] = &[Feature::WholeChunks];
+}
+
+/// Runs `job` with exactly the scratch that the dataset asks for to be streamed, and `spare` more.
+pub(crate) fn streaming<S: Source<Error: std::fmt::Debug> + ?Sized, T>(
+    dataset: &Dataset<S>,
+    spare: usize,
+    job: impl FnOnce(&mut Decoder) -> T,
+) -> T {
+    let mut scratch = vec![0xbb; dataset.streaming_scratch_size().unwrap() + spare];
+    job(&mut Decoder::new(&mut scratch).with_inflater(&mut Inflater::new()).with_streaming())
 }
 
 pub(crate) fn read<S: Source<Error: std::fmt::Debug> + ?Sized>(

@@ -6,5 +6,7 @@ mod bad_input;
 mod common;
 mod expected;
 mod numbers;
+mod profiles;
 mod properties;
 mod resources;
+mod streaming;

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use h5wire_reader::h5wire::selection::{Axis, SelectionRef};
-use h5wire_reader::{Dataset, File, Piece};
+use h5wire_reader::profile::Trimmed;
+use h5wire_reader::{Dataset, Decoder, File, Piece, Source};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::common::{Device, decoding, fixture, objects, read};
+use crate::common::{AlwaysStreams, Device, decoding, fixture, objects, read, streaming};
 
 const FIXTURES: [&str; 6] = [
     "chunks_btree_v1",
@@ -24,6 +25,8 @@ struct Subject<'a> {
     name: String,
     in_memory: Dataset<'a>,
     on_device: Dataset<'a, Device>,
+    /// If it has filters, and they can be streamed.
+    streamed: Option<Dataset<'a, Trimmed<&'a Device, AlwaysStreams>>>,
     whole: Vec<u8>,
 }
 
@@ -31,6 +34,7 @@ fn for_each_case(mut check: impl FnMut(&Subject, &mut TestRng)) {
     let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
     for name in FIXTURES {
         let device = Device::new(fixture(name));
+        let trimmed = Trimmed::new(&device);
         for object in objects(name).iter().filter(|object| object["crc32"].is_u64()) {
             let path = object["path"].as_str().unwrap();
             let in_memory = File::open(&device.bytes[..]).unwrap().dataset(path).unwrap();
@@ -39,7 +43,10 @@ fn for_each_case(mut check: impl FnMut(&Subject, &mut TestRng)) {
             }
             let on_device = File::open(&device).unwrap().dataset(path).unwrap();
             let whole = read(&in_memory, SelectionRef::ALL).unwrap();
-            let subject = Subject { name: format!("{name} {path}"), in_memory, on_device, whole };
+            let streamed = Some(File::open(&trimmed).unwrap().dataset(path).unwrap())
+                .filter(|dataset| dataset.streaming_scratch_size().unwrap() > 0);
+            let subject =
+                Subject { name: format!("{name} {path}"), in_memory, on_device, streamed, whole };
             (0..CASES).for_each(|_| check(&subject, &mut rng));
         }
     }
@@ -54,7 +61,7 @@ impl Subject<'_> {
         decodes_once: bool,
         rng: &mut TestRng,
     ) {
-        let Self { name, in_memory, on_device, whole } = self;
+        let Self { name, in_memory, on_device, streamed, whole } = self;
         let size = in_memory.datatype().size() as usize;
         let element = |&index: &u64| &whole[index as usize * size..][..size];
         let expected: Vec<u8> = indexes.iter().flat_map(element).copied().collect();
@@ -63,15 +70,15 @@ impl Subject<'_> {
 
         let largest = if rng.random() { 4 } else { indexes.len() + 1 };
         let mut window = vec![0; rng.random_range(size..=size * largest)];
-        let streamed = decoding(on_device, |decoder| {
-            let (mut reader, mut all) = (on_device.reader(selection, decoder).unwrap(), Vec::new());
-            while let len @ 1.. = reader.read(&mut window).unwrap() {
-                all.extend_from_slice(&window[..len]);
-                assert_eq!(reader.position() as usize * size, all.len());
-            }
-            all
-        });
-        assert_eq!(streamed, expected, "{name} by {}: {selection:?}", window.len());
+        let all =
+            decoding(on_device, |decoder| by_windows(on_device, selection, decoder, &mut window));
+        assert_eq!(all, expected, "{name} by {}: {selection:?}", window.len());
+        if let Some(dataset) = streamed {
+            let all = streaming(dataset, 0, |decoder| {
+                by_windows(dataset, selection, decoder, &mut window)
+            });
+            assert_eq!(all, expected, "{name} streamed by {}: {selection:?}", window.len());
+        }
     }
 
     fn follow_plan(&self, selection: SelectionRef, decodes_once: bool) -> Vec<u8> {
@@ -106,6 +113,20 @@ impl Subject<'_> {
         }
         out.into_iter().map(Option::unwrap).collect()
     }
+}
+
+fn by_windows<S: Source<Error = ()>>(
+    dataset: &Dataset<S>,
+    selection: SelectionRef,
+    decoder: &mut Decoder,
+    window: &mut [u8],
+) -> Vec<u8> {
+    let (mut reader, mut all) = (dataset.reader(selection, decoder).unwrap(), Vec::new());
+    while let len @ 1.. = reader.read(window).unwrap() {
+        all.extend_from_slice(&window[..len]);
+        assert_eq!(reader.position() * u64::from(dataset.datatype().size()), all.len() as u64);
+    }
+    all
 }
 
 /// The row-major numbers of the elements that have one of the coordinates in each dimension.
@@ -179,12 +200,12 @@ fn block_lists() {
 }
 
 #[test]
-fn a_crowd_of_blocks_is_read_a_row_at_a_time() {
+fn a_long_list_of_blocks_is_read_a_row_at_a_time() {
     let device = Device::new(fixture("chunks_large_indexes"));
     let in_memory = File::open(&device.bytes[..]).unwrap().dataset("wide").unwrap();
     let on_device = File::open(&device).unwrap().dataset("wide").unwrap();
     let whole = read(&in_memory, SelectionRef::ALL).unwrap();
-    let subject = Subject { name: "wide".into(), in_memory, on_device, whole };
+    let subject = Subject { name: "wide".into(), in_memory, on_device, streamed: None, whole };
     let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
     for (step, pieces) in [(4, 2 * 2 * 600), (2, 3 * 3 * 600)] {
         let columns = || (0..2400).step_by(step);

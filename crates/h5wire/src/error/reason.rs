@@ -18,7 +18,7 @@ pub(super) enum Detail {
 macro_rules! reasons {
     ($($kind:ident { $($variant:ident $code:literal $detail:ident $text:literal,)* })*) => {
         /// The rule that an [`Error`](crate::Error) reports. Its [`code`](Self::code) is also
-        /// the validator's finding code. Releases may add variants anywhere in the order.
+        /// the validator's finding code. Releases add variants at the end.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         #[repr(u32)]
@@ -142,7 +142,7 @@ reasons! {
         FilterParameters "too-many-filter-parameters" Plain "the filter has more parameters than the limit",
         HeapSearches "too-many-heap-searches" Plain "the values lie so far out of order in their heap that the search passes the limit",
         RepeatedValues "too-many-repeated-values" Plain "the values share their heap objects so often that their size passes the limit",
-        TooLarge "too-large" Plain "the size is more than this machine can address",
+        TooLarge "too-large" Plain "there is not enough memory for this size",
     }
     BufferTooSmall {
         BufferTooSmall "buffer-too-small" Needed "the buffer is too small",
@@ -161,5 +161,11 @@ reasons! {
         RankMismatch "rank-mismatch" Found "expected a selection of the extent's rank",
         OutsideExtent "outside-extent" Found "the selection leaves the extent in this dimension",
         Unbounded "unbounded-selection" Plain "an unlimited selection must be clipped first",
+    }
+    Unsupported {
+        LeftOut "left-out-feature" Found "this program was built without a feature that is needed here",
+    }
+    NotFound {
+        NoSuchField "no-such-field" Plain "the compound datatype has no member of that name",
     }
 }

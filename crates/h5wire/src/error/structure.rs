@@ -4,7 +4,7 @@ use core::fmt;
 
 macro_rules! structures {
     ($($variant:ident $name:literal,)*) => {
-        /// A kind of structure in an HDF5 file. Releases may add variants anywhere in the order.
+        /// A kind of structure in an HDF5 file. Releases add variants at the end.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         #[repr(u32)]
@@ -13,6 +13,14 @@ macro_rules! structures {
         }
 
         impl Structure {
+            /// The structure that `as u32` made `number` of.
+            pub(super) fn from_number(number: u32) -> Self {
+                match number {
+                    $(_ if number == Self::$variant as u32 => Self::$variant,)*
+                    _ => Self::Superblock,
+                }
+            }
+
             /// The name that errors and reports use. It is stable, so programs can match on it.
             pub fn name(self) -> &'static str {
                 match self {

@@ -3,7 +3,7 @@
 use super::envelope::Framing;
 use super::prefix::{HeaderPrefix, prefix};
 use super::walk::HeaderChunks;
-use crate::internal::checked;
+use crate::internal::{after, checked};
 use crate::message::{Continuation, MessageKind, MessageRef};
 use crate::wire::{self, Parsed};
 use crate::{Context, Reason, Result, Structure};
@@ -130,7 +130,7 @@ impl<'a> HeaderChunkRef<'a> {
         while let Some((envelope, body)) = framing.split(rest) {
             framing.check(envelope, body.len() as u64, offset(rest))?;
             has_nil |= envelope.kind == MessageKind::NIL;
-            count = count.wrapping_add(1);
+            count = after(count);
             rest = body.get(envelope.size.into()..).unwrap_or_default();
         }
         framing.check_gap(rest.len() as u64, has_nil, offset(rest))?;

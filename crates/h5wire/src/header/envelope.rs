@@ -34,6 +34,9 @@ impl Framing {
     /// What a version 2 continuation chunk starts with.
     pub const CONTINUATION_SIGNATURE: [u8; 4] = *b"OCHK";
 
+    /// No envelope is longer.
+    pub const MAX_ENVELOPE_SIZE: usize = Self::V1 as usize;
+
     /// Bytes in an envelope.
     #[inline]
     pub fn envelope_size(self) -> u8 {
@@ -65,6 +68,7 @@ impl Framing {
     pub fn check(self, envelope: Envelope, room: u64, offset: u64) -> Result<()> {
         let Envelope { kind, size, flags, .. } = envelope;
         let is_v1 = self == Self::V1;
+        // One test sends everything unusual to the rules in `check_rare`.
         let rare_bits = u16::from(flags.0 & !MessageFlags::ALWAYS_ALLOWED)
             | if is_v1 { size % V1_ALIGNMENT } else { 0 };
         if u64::from(size) > room {
@@ -88,6 +92,7 @@ impl Framing {
         let has = |flag| flags.contains(flag);
         let is_known = kind.name().is_some();
         let wants_sharing = has(MessageFlags::SHARED) || has(MessageFlags::SHAREABLE);
+        // A writer sets "was unknown" only where it was asked to, and was allowed to write.
         let contradicts = has(MessageFlags::SHARED) && has(MessageFlags::NEVER_SHARE)
             || has(MessageFlags::WAS_UNKNOWN) && has(MessageFlags::FAIL_IF_UNKNOWN_AND_WRITING)
             || has(MessageFlags::WAS_UNKNOWN) && !has(MessageFlags::MARK_IF_UNKNOWN)
@@ -95,6 +100,7 @@ impl Framing {
         if self == Self::V1 && !size.is_multiple_of(V1_ALIGNMENT) {
             Err((Reason::MessageSize, size))
         } else if self == Self::V1 && kind == MessageKind::REFERENCE_COUNT {
+            // Version 1 has the count in its prefix.
             Err((Reason::MisplacedMessage, kind.0))
         } else if contradicts {
             Err((Reason::Flags, flags.0.into()))
@@ -108,6 +114,7 @@ impl Framing {
     /// Checks the `size` bytes at `offset` that are left behind a header chunk's last message.
     #[inline]
     pub fn check_gap(self, size: u64, has_nil: bool, offset: u64) -> Result<()> {
+        // A gap is too small for an envelope. A writer merges it into a NIL message if there is one.
         if size != 0 && (self == Self::V1 || has_nil) {
             return Err(fault(Reason::Gap, offset).with(size));
         }

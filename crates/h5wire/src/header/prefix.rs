@@ -8,8 +8,9 @@ use super::envelope::Framing;
 use crate::internal::codes::header::{
     HAS_THRESHOLDS, HAS_TIMES, ORDER_INDEXED, ORDER_TRACKED, SIZE_WIDTH,
 };
+use crate::internal::{Allows, Bounded};
 use crate::wire::{self, Parsed, ensure, le_u16};
-use crate::{Context, Reason, Result, Structure};
+use crate::{Context, Feature, Reason, Result, Structure};
 
 const SIGNATURE: [u8; 4] = *b"OHDR";
 
@@ -104,6 +105,23 @@ impl HeaderPrefix {
         wire::parse(bytes, context, Structure::ObjectHeader, prefix)
     }
 
+    /// As [`parse`](Self::parse), in a program that may have left out version 2.
+    #[inline]
+    pub(crate) fn parse_allowed(
+        bytes: &[u8],
+        context: Context,
+        allows: impl Allows,
+    ) -> Result<Self> {
+        wire::parse(bytes, context, Structure::ObjectHeader, |input| {
+            if input.first() != Some(&1) && !allows(Feature::Version2Headers) {
+                // What is no header at all is not called unsupported.
+                wire::signature(input, SIGNATURE)?;
+                return Err(wire::fault(input, Reason::LeftOut, Feature::Version2Headers as u8));
+            }
+            prefix(input)
+        })
+    }
+
     /// The header's version, 1 or 2.
     #[inline]
     pub fn version(self) -> u8 {
@@ -151,12 +169,11 @@ impl HeaderPrefix {
     #[inline]
     pub fn first_chunk_size(self) -> u64 {
         // Parsing saw to it that the sum fits.
-        self.area.wrapping_add(self.size.into()).wrapping_add(self.framing.checksum_size().into())
+        (Bounded(self.area) + u64::from(self.size) + u64::from(self.framing.checksum_size())).0
     }
 
-    #[doc(hidden)]
     #[inline]
-    pub fn framing(self) -> Framing {
+    pub(crate) fn framing(self) -> Framing {
         self.framing
     }
 }
@@ -174,6 +191,7 @@ struct PrefixV1 {
 
 #[inline(always)]
 pub(super) fn prefix(input: &[u8]) -> Parsed<'_, HeaderPrefix> {
+    // Version 1 has no signature, and starts with its version.
     if input.first() == Some(&1) { prefix_v1(input) } else { prefix_v2(input) }
 }
 
@@ -204,7 +222,9 @@ fn prefix_v2(start: &[u8]) -> Parsed<'_, HeaderPrefix> {
     let (input, flags) = wire::flags(input, known)?;
     let (input, times) = wire::optional(input, flags & HAS_TIMES != 0, times)?;
     let (at_area, thresholds) = wire::optional(input, flags & HAS_THRESHOLDS != 0, thresholds)?;
+    // Two flag bits choose a width of 1, 2, 4 or 8 bytes for the size of the messages.
     let (rest, area) = wire::uint(at_area, 1 << (flags & SIZE_WIDTH))?;
+    // A header that tracks creation order has an index in every message's envelope.
     let framing = if flags & ORDER_TRACKED == 0 { Framing::V2 } else { Framing::V2Ordered };
     let holds_a_message = area >= framing.envelope_size().into();
     ensure(area == 0 || holds_a_message, at_area, Reason::HeaderChunkSize, area)?;

@@ -10,13 +10,13 @@ use crate::{Context, Error, Reason, Result, Structure};
 #[derive(Clone, Debug)]
 pub struct HeaderChunks<'a, F> {
     first: HeaderChunkRef<'a>,
-    state: State<'a>,
+    state: Stage<'a>,
     order: ChunkOrder,
     fetch: F,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum State<'a> {
+enum Stage<'a> {
     Start,
     After(HeaderChunkRef<'a>),
     Done,
@@ -25,7 +25,7 @@ enum State<'a> {
 impl<'a, F: FnMut(Continuation) -> Option<&'a [u8]>> HeaderChunks<'a, F> {
     pub(super) fn new(first: HeaderChunkRef<'a>, file_size: u64, fetch: F) -> Self {
         let order = ChunkOrder::new(first.offset(), file_size);
-        Self { first, state: State::Start, order, fetch }
+        Self { first, state: Stage::Start, order, fetch }
     }
 
     fn after(&mut self, chunk: HeaderChunkRef<'a>) -> Result<Option<HeaderChunkRef<'a>>> {
@@ -65,6 +65,7 @@ fn search<'a>(
     let mut messages = first.messages();
     if rescan.chunk != ChunkOrder::FIRST_CHUNK {
         let (bytes, context) = bytes_of(rescan.chunk, messages.context, fetch)?;
+        // The chunk was checked when it was read. Its signature is as long as its checksum.
         let frame = usize::from(messages.framing.checksum_size());
         let area = bytes.len().checked_sub(frame).and_then(|end| bytes.get(frame..end));
         messages = Messages::new(area.unwrap_or_default(), messages.framing, context.skip(frame));
@@ -81,11 +82,11 @@ impl<'a, F: FnMut(Continuation) -> Option<&'a [u8]>> Iterator for HeaderChunks<'
     type Item = Result<HeaderChunkRef<'a>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let next = match core::mem::replace(&mut self.state, State::Done) {
-            State::Start => Ok(self.first),
-            State::After(chunk) => self.after(chunk).transpose()?,
-            State::Done => return None,
+        let next = match core::mem::replace(&mut self.state, Stage::Done) {
+            Stage::Start => Ok(self.first),
+            Stage::After(chunk) => self.after(chunk).transpose()?,
+            Stage::Done => return None,
         };
-        Some(next.inspect(|&chunk| self.state = State::After(chunk)))
+        Some(next.inspect(|&chunk| self.state = Stage::After(chunk)))
     }
 }

@@ -5,7 +5,10 @@ use core::ops::{Add, Div, Mul, Rem, Shl, Sub};
 /// A `u64` whose operators remember an overflow or a division by zero, so that a formula is
 /// written plainly and checked once.
 #[derive(Clone, Copy, Debug)]
-pub struct Checked(Option<u64>);
+pub struct Checked {
+    value: u64,
+    has_failed: bool,
+}
 
 /// Starts a checked formula.
 #[inline(always)]
@@ -17,30 +20,38 @@ impl Checked {
     /// The result, unless a step failed.
     #[inline(always)]
     pub fn get(self) -> Option<u64> {
-        self.0
+        if self.has_failed { None } else { Some(self.value) }
+    }
+
+    /// The result, or else a size that no file has room for.
+    #[inline(always)]
+    pub fn or_max(self) -> u64 {
+        if self.has_failed { u64::MAX } else { self.value }
     }
 
     /// The result, unless a step failed or it does not fit `T`.
     #[inline(always)]
     pub fn to<T: TryFrom<u64>>(self) -> Option<T> {
-        T::try_from(self.0?).ok()
+        T::try_from(self.get()?).ok()
     }
 
     /// Divides, rounding up.
     #[inline(always)]
     pub fn div_ceil(self, divisor: impl Into<Self>) -> Self {
-        self.zip(divisor, |a, b| a.checked_div(b)?.checked_add((a.checked_rem(b)? != 0).into()))
+        let divisor = divisor.into();
+        self / divisor + u8::from((self % divisor).value != 0)
     }
 
     /// Rounds up to the 8-byte alignment of the older structures.
     #[inline(always)]
     pub fn align8(self) -> Self {
-        self.zip(8u8, u64::checked_next_multiple_of)
+        let sum = self + 7u8;
+        Self { value: sum.value & !7, ..sum }
     }
 
     #[inline(always)]
-    fn zip(self, other: impl Into<Self>, step: impl FnOnce(u64, u64) -> Option<u64>) -> Self {
-        Self(self.0.zip(other.into().0).and_then(|(a, b)| step(a, b)))
+    fn new((value, has_failed): (u64, bool)) -> Self {
+        Self { value, has_failed }
     }
 }
 
@@ -49,7 +60,7 @@ macro_rules! conversions {
         impl From<$int> for Checked {
             #[inline(always)]
             fn from(value: $int) -> Self {
-                Self(u64::try_from(value).ok())
+                Self::new(or_failed(u64::try_from(value).ok()))
             }
         }
     )*};
@@ -63,18 +74,42 @@ macro_rules! operators {
             type Output = Self;
             #[inline(always)]
             fn $method(self, other: T) -> Self {
-                self.zip(other, $step)
+                // No step branches, so the compiler drops the checks that narrow operands rule out.
+                let other = other.into();
+                let (value, has_failed) = $step(self.value, other.value);
+                Self::new((value, has_failed | self.has_failed | other.has_failed))
             }
         }
     )*};
 }
 operators! {
-    Add add u64::checked_add;
-    Sub sub u64::checked_sub;
-    Mul mul u64::checked_mul;
-    Div div u64::checked_div;
-    Rem rem u64::checked_rem;
-    Shl shl |value: u64, bits| value.checked_mul(1u64.checked_shl(u32::try_from(bits).ok()?)?);
+    Add add u64::overflowing_add;
+    Sub sub u64::overflowing_sub;
+    Mul mul u64::overflowing_mul;
+    Div div divide;
+    Rem rem remainder;
+    Shl shl shift_left;
+}
+
+#[inline(always)]
+fn or_failed(value: Option<u64>) -> (u64, bool) {
+    if let Some(value) = value { (value, false) } else { (0, true) }
+}
+
+#[inline(always)]
+fn divide(value: u64, divisor: u64) -> (u64, bool) {
+    or_failed(value.checked_div(divisor))
+}
+
+#[inline(always)]
+fn remainder(value: u64, divisor: u64) -> (u64, bool) {
+    or_failed(value.checked_rem(divisor))
+}
+
+#[inline]
+fn shift_left(value: u64, bits: u64) -> (u64, bool) {
+    let bits = u32::try_from(bits).unwrap_or(u32::MAX);
+    (value.unbounded_shl(bits), bits >= u64::BITS || bits > value.leading_zeros())
 }
 
 #[cfg(test)]

@@ -26,6 +26,17 @@ pub mod pointer {
     pub const COMMITTED: u8 = 2;
 }
 
+pub mod reference {
+    pub const NULL: u8 = 0;
+    pub const OLD_REGION: u8 = 1;
+    pub const OBJECT: u8 = 2;
+    pub const REGION: u8 = 3;
+    pub const ATTRIBUTE: u8 = 4;
+    pub const EXTERNAL_FLAG: u8 = 0x01;
+    /// An element's type, flags, blob size and heap index.
+    pub const FIXED_FIELDS: u8 = 10;
+}
+
 pub mod datatype {
     pub const BIG_ENDIAN: u8 = 0x01;
     pub const SIGNED: u8 = 0x08;

@@ -5,8 +5,8 @@ use core::ops::Range;
 use zerocopy::little_endian::U16;
 
 use super::{Charset, DataspaceRef, DatatypeRef, MaybeShared, SharedMessage};
-use crate::internal::checked;
 use crate::internal::codes::attribute::{SHARED_DATASPACE, SHARED_DATATYPE};
+use crate::internal::{Bounded, checked};
 use crate::wire::{self, byte, ensure};
 use crate::{Context, Error, Reason, Result, Structure};
 
@@ -76,8 +76,7 @@ impl<'a> AttributeRef<'a> {
     }
 
     /// The versions of the datatype's and the dataspace's pointers, where they are shared.
-    #[doc(hidden)]
-    pub fn pointer_versions(self) -> [u8; 2] {
+    pub(crate) fn pointer_versions(self) -> [u8; 2] {
         self.pointer_versions
     }
 
@@ -156,13 +155,15 @@ impl AttributeHead {
             let (name_size, datatype_size, dataspace_size) =
                 (sizes[0].get(), sizes[1].get(), sizes[2].get());
             let (rest, charset) = wire::optional(input, version == 3, byte)?;
+            // The size counts the NUL, and a name is never empty.
             ensure(name_size > 1, at_sizes, Reason::Name, name_size)?;
+            // Only version 1 pads its parts, to 8 bytes.
             // Three 16-bit sizes and their padding cannot overflow a `usize` of 32 bits.
             let padding = if version == 1 { 7 } else { 0 };
             let mut next = wire::consumed(head, rest).len();
             let mut part = |len: u16| {
-                let part = next..next.wrapping_add(len.into());
-                next = part.end.wrapping_add(padding) & !padding;
+                let part = next..(Bounded(next) + usize::from(len)).0;
+                next = (Bounded(part.end) + padding).0 & !padding;
                 part
             };
             let (name, datatype, dataspace) =
@@ -173,7 +174,7 @@ impl AttributeHead {
                 charset: charset.map_or(Charset::ASCII, Charset),
                 has_shared_datatype: flags & SHARED_DATATYPE != 0,
                 has_shared_dataspace: flags & SHARED_DATASPACE != 0,
-                name: name.start..name.end.wrapping_sub(1),
+                name: name.start..(Bounded(name.end) - 1).0,
                 datatype,
                 dataspace,
                 data_start: next,

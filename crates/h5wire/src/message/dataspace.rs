@@ -46,7 +46,8 @@ impl<'a> DataspaceRef<'a> {
     pub const MAX_SIZE: usize = 8 + 2 * 8 * MAX_RANK;
 
     /// Parses a message's body.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn parse(body: &'a [u8], context: Context) -> Result<Self> {
         wire::parse(body, context, Structure::Dataspace, |input| {
             dataspace(input, context.length_size())
@@ -89,6 +90,7 @@ impl<'a> DataspaceRef<'a> {
             return Some(0);
         }
         let product = self.dims.iter().fold(checked(1), |product, size| product * size).get();
+        // A dimension of 0 empties an extent whose other sizes overflow.
         product.or_else(|| self.dims.iter().find(|&size| size == 0))
     }
 }
@@ -98,6 +100,7 @@ fn dataspace(input: &[u8], width: u8) -> Parsed<'_, DataspaceRef<'_>> {
     let (at_rank, version) = wire::version(input, 1, 2)?;
     let (at_kind, (rank, flags)) = (byte, byte).parse(at_rank)?;
     ensure(usize::from(rank) <= MAX_RANK, at_rank, Reason::Rank, rank)?;
+    // Version 1 has no type: rank 0 is a scalar, and a null dataspace cannot be said.
     let (at_dims, kind) = if version == 1 {
         wire::array::<5>(at_kind).map(|(rest, _reserved)| (rest, u8::from(rank > 0)))?
     } else {

@@ -2,7 +2,7 @@
 
 use nom::Parser;
 
-use crate::internal::all_ones;
+use crate::internal::{Parameter, all_ones};
 use crate::wire::{self, Parsed, byte, ensure, le_u16};
 use crate::{Context, Coords, Reason, Result, Structure};
 
@@ -31,7 +31,11 @@ impl BTreeK {
     pub fn parse(body: &[u8], context: Context) -> Result<Self> {
         wire::parse(body, context, Structure::BTreeK, |input| {
             let (input, _) = wire::version(input, 0, 0)?;
-            (nonzero, nonzero, nonzero)
+            (
+                nonzero(Parameter::ChunkK),
+                nonzero(Parameter::GroupInternalK),
+                nonzero(Parameter::GroupLeafK),
+            )
                 .map(|(chunk, group_internal, group_leaf)| Self {
                     chunk,
                     group_internal,
@@ -42,10 +46,13 @@ impl BTreeK {
     }
 }
 
-pub(crate) fn nonzero(input: &[u8]) -> Parsed<'_, u16> {
-    let (rest, value) = le_u16(input)?;
-    ensure(value != 0, input, Reason::Parameter, value)?;
-    Ok((rest, value))
+/// A 16-bit field that cannot be 0.
+pub(crate) fn nonzero<'a>(parameter: Parameter) -> impl Fn(&'a [u8]) -> Parsed<'a, u16> {
+    move |input| {
+        let (rest, value) = le_u16(input)?;
+        ensure(value != 0, input, parameter, value)?;
+        Ok((rest, value))
+    }
 }
 
 /// A shared message table message.
@@ -66,7 +73,7 @@ impl SharedTable {
             let (at_count, address) = wire::defined_address(input, context)?;
             let (rest, index_count) = byte(at_count)?;
             let is_allowed = (1..=MAX_SHARED_INDEXES).contains(&index_count);
-            ensure(is_allowed, at_count, Reason::Parameter, index_count)?;
+            ensure(is_allowed, at_count, Parameter::IndexCount, index_count)?;
             Ok((rest, Self { address, index_count }))
         })
     }
@@ -83,14 +90,14 @@ impl<'a> DriverInfoRef<'a> {
     /// Parses a message's body.
     pub fn parse(body: &'a [u8], context: Context) -> Result<Self> {
         wire::parse(body, context, Structure::DriverInfo, |input| {
-            let (input, (name, len)) = (driver_name, nonzero).parse(input)?;
+            let (input, (name, len)) =
+                (driver_name, nonzero(Parameter::DriverInfoSize)).parse(input)?;
             wire::take(input, len).map(|(rest, data)| (rest, Self { name, data }))
         })
     }
 
     /// Parses the first bytes of a body, as far as the name.
-    #[doc(hidden)]
-    pub fn parse_name(head: &[u8], context: Context) -> Result<[u8; 8]> {
+    pub(crate) fn parse_name(head: &[u8], context: Context) -> Result<[u8; 8]> {
         wire::parse(head, context, Structure::DriverInfo, driver_name)
     }
 
@@ -137,6 +144,8 @@ pub struct FileSpaceInfoRef<'a> {
     strategy: u8,
     threshold: u64,
     page_size: Option<u64>,
+    page_end_threshold: u16,
+    end_before_managers: Option<u64>,
     managers: Coords<'a>,
     undefined: u64,
 }
@@ -152,24 +161,38 @@ impl<'a> FileSpaceInfoRef<'a> {
             let (input, strategy) = byte(at_strategy)?;
             let strategies = if version == 0 { 1..=4 } else { 0..=3 };
             ensure(strategies.contains(&strategy), at_strategy, Reason::Class, strategy)?;
+            let (mut page_end_threshold, mut end_before_managers) = (0, None);
             let (input, threshold, page_size, manager_count) = if version == 0 {
                 let (input, threshold) = length(input)?;
                 (input, threshold, None, if strategy == V0_PERSISTENT { 6 } else { 0 })
             } else {
                 let (at_page_size, (persists, threshold)) = (byte, length).parse(input)?;
-                let (input, (page_size, _page_end_threshold, _end_before_managers)) =
+                let (input, (page_size, page_end, end)) =
                     (length, le_u16, |input| wire::address(input, context)).parse(at_page_size)?;
                 ensure(
                     PAGE_SIZES.contains(&page_size),
                     at_page_size,
-                    Reason::Parameter,
+                    Parameter::PageSize,
                     page_size,
                 )?;
+                (page_end_threshold, end_before_managers) = (page_end, end);
                 (input, threshold, Some(page_size), if persists == 0 { 0 } else { 12 })
             };
             let (rest, managers) = wire::coords(input, manager_count, context.address_size())?;
             let undefined = all_ones(context.address_size());
-            Ok((rest, Self { version, strategy, threshold, page_size, managers, undefined }))
+            Ok((
+                rest,
+                Self {
+                    version,
+                    strategy,
+                    threshold,
+                    page_size,
+                    page_end_threshold,
+                    end_before_managers,
+                    managers,
+                    undefined,
+                },
+            ))
         })
     }
 
@@ -193,6 +216,16 @@ impl<'a> FileSpaceInfoRef<'a> {
     /// The size of a page of file space, from version 1 on.
     pub fn page_size(self) -> Option<u64> {
         self.page_size
+    }
+
+    /// The smallest section at the end of a page that is tracked; 0 in version 0.
+    pub fn page_end_threshold(self) -> u16 {
+        self.page_end_threshold
+    }
+
+    /// The end of the file before the free-space managers themselves were allocated.
+    pub fn end_before_managers(self) -> Option<u64> {
+        self.end_before_managers
     }
 
     /// The number of slots for free-space managers: none unless free space persists.

@@ -3,9 +3,9 @@
 use nom::Parser;
 
 use super::extension::nonzero;
-use crate::internal::{all_ones, checked};
+use crate::internal::{Parameter, all_ones, checked};
 use crate::wire::{self, ensure, le_u16};
-use crate::{Context, Coords, CoordsIter, Reason, Result, Structure};
+use crate::{Context, Coords, CoordsIter, Result, Structure};
 
 const FIELDS_PER_SLOT: u8 = 3;
 
@@ -22,9 +22,10 @@ impl<'a> ExternalFilesRef<'a> {
     pub fn parse(body: &'a [u8], context: Context) -> Result<Self> {
         wire::parse(body, context, Structure::ExternalFiles, |input| {
             let (input, _) = wire::version(input, 1, 1)?;
-            let (at_used, (_reserved, allocated)) = (wire::array::<3>, nonzero).parse(input)?;
+            let (at_used, (_reserved, allocated)) =
+                (wire::array::<3>, nonzero(Parameter::AllocatedSlots)).parse(input)?;
             let (input, used) = le_u16(at_used)?;
-            ensure(used <= allocated, at_used, Reason::Parameter, used)?;
+            ensure(used <= allocated, at_used, Parameter::UsedSlots, used)?;
             let (input, heap) = wire::defined_address(input, context)?;
             let width = context.length_size();
             let (rest, slots) = wire::coords(input, checked(used) * FIELDS_PER_SLOT, width)?;

@@ -101,7 +101,9 @@ impl FillHead {
             let (input, version) = wire::version(input, 1, 3)?;
             let (input, (allocation, fill, is_defined, has_size)) = if version < 3 {
                 let (input, (allocation, fill, defined)) = (byte, byte, byte).parse(input)?;
-                (input, (allocation, fill, defined != 0, defined != 0))
+                // Whatever that byte says, libhdf5 takes a size of -1 for an undefined value.
+                let is_defined = defined != 0 && input.first_chunk() != Some(&[0xff; 4]);
+                (input, (allocation, fill, is_defined, is_defined))
             } else {
                 let (rest, flags) = wire::flags(input, KNOWN_FLAGS)?;
                 let (is_defined, has_size) = (flags & IS_UNDEFINED == 0, flags & HAS_VALUE != 0);

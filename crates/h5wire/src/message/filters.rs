@@ -1,60 +1,26 @@
 //! The filter pipeline message.
 
+mod nbit;
+mod parameters;
+mod table;
+
 use core::ops::Range;
 
+pub use nbit::{NbitFields, NbitParameters};
 use nom::Parser;
 use nom::combinator::cond;
+pub use parameters::{BitshuffleParameters, ScaleOffsetParameters, SzipParameters};
+pub use table::FilterId;
 
 use crate::internal::codes::filter::IS_OPTIONAL;
-use crate::internal::{Checked, checked};
+use crate::internal::{Checked, Parameter, checked};
 use crate::limits::MAX_FILTERS;
 use crate::wire::{self, byte, ensure, le_u16};
-use crate::{Context, Coords, Error, Reason, Result, Structure};
+use crate::{Context, Coords, Reason, Result, Structure};
 
 /// From this id on, version 2 stores a name.
 const FIRST_NAMED_ID: u16 = 256;
 const VALUE_WIDTH: u8 = 4;
-
-/// The registered number of a filter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct FilterId(pub u16);
-
-impl FilterId {
-    /// zlib compression, which h5py calls gzip.
-    pub const DEFLATE: Self = Self(1);
-    /// Bytes grouped by their place in the element.
-    pub const SHUFFLE: Self = Self(2);
-    /// A checksum behind the data.
-    pub const FLETCHER32: Self = Self(3);
-    /// SZIP compression.
-    pub const SZIP: Self = Self(4);
-    /// Unused bits removed.
-    pub const NBIT: Self = Self(5);
-    /// Values scaled and stored in few bits.
-    pub const SCALE_OFFSET: Self = Self(6);
-
-    /// The name of a filter that is part of libhdf5, or of a common plug-in. Files name the others
-    /// themselves.
-    pub fn name(self) -> Option<&'static str> {
-        Some(match self.0 {
-            1 => "deflate",
-            2 => "shuffle",
-            3 => "fletcher32",
-            4 => "szip",
-            5 => "nbit",
-            6 => "scaleoffset",
-            307 => "bzip2",
-            32000 => "lzf",
-            32001 => "blosc",
-            32004 => "lz4",
-            32008 => "bitshuffle",
-            32013 => "zfp",
-            32015 => "zstd",
-            32026 => "blosc2",
-            _ => return None,
-        })
-    }
-}
 
 /// A filter pipeline message, of version 1 or 2: section IV.A.2.l of the specification.
 ///
@@ -135,10 +101,6 @@ fn filter(input: &[u8], version: u8, context: Context) -> Result<(&[u8], FilterR
     let head = FilterHead::parse(input, input.len(), version, context)?;
     let part = |range| input.get(range).unwrap_or_default();
     let (padded_name, parameters) = (part(head.name), part(head.parameters));
-    if !padded_name.is_empty() && !padded_name.contains(&0) {
-        let offset = context.within(input, padded_name).offset();
-        return Err(Error::new(Structure::FilterPipeline, Reason::Name, offset));
-    }
     let parameters = Coords::from_wire(parameters, VALUE_WIDTH).unwrap_or_default();
     let name = wire::until_nul(padded_name);
     Ok((
@@ -187,7 +149,7 @@ impl PipelineHead {
             let (at_count, version) = wire::version(input, 1, 2)?;
             let (rest, (count, _reserved)) =
                 (byte, cond(version == 1, wire::array::<6>)).parse(at_count)?;
-            ensure(usize::from(count) <= MAX_FILTERS, at_count, Reason::Parameter, count)?;
+            ensure(usize::from(count) <= MAX_FILTERS, at_count, Parameter::FilterCount, count)?;
             Ok((rest, Self { version, count, size: wire::consumed(head, rest).len() }))
         })
     }
@@ -200,7 +162,7 @@ pub struct FilterHead {
     pub id: FilterId,
     /// Its flags.
     pub flags: u16,
-    /// Its name, with NUL and padding.
+    /// Its name, with any NUL and padding.
     pub name: Range<usize>,
     /// Its parameters.
     pub parameters: Range<usize>,

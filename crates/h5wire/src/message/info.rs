@@ -4,6 +4,7 @@ use nom::Parser;
 use nom::combinator::cond;
 
 use crate::header::Thresholds;
+use crate::internal::Parameter;
 use crate::internal::codes::info::{HAS_ESTIMATES, HAS_THRESHOLDS, ORDER_INDEXED, ORDER_TRACKED};
 use crate::wire::{self, Parsed, ensure, le_u16};
 use crate::{Context, Reason, Result, Structure};
@@ -58,7 +59,7 @@ fn storage_info(input: &[u8], index_width: u8, context: Context) -> Parsed<'_, S
             wire::uint(input, index_width)
         })?;
     let index = max_creation_index.unwrap_or(0);
-    ensure(i64::try_from(index).is_ok(), at_index, Reason::Parameter, index)?;
+    ensure(i64::try_from(index).is_ok(), at_index, Parameter::MaxCreationIndex, index)?;
     let is_order_indexed = flags & ORDER_INDEXED != 0;
     let (input, (heap, name_index)) = (address, address).parse(at_heap)?;
     let (rest, order_index) = wire::optional(input, is_order_indexed, address)?;

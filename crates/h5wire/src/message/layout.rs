@@ -7,15 +7,21 @@ use nom::combinator::cond;
 
 use crate::heap_id::global_heap_id;
 use crate::internal::codes::layout::{FILTERED_SINGLE_CHUNK, OLD_DIM_WIDTH, UNFILTERED_EDGES};
-use crate::internal::{checked, le_uint};
+use crate::internal::{Allows, Parameter, checked, le_uint};
 use crate::limits::MAX_RANK;
 use crate::wire::{self, Parsed, byte, ensure, le_u16, le_u32};
-use crate::{Context, GlobalHeapId, Reason, Result, Structure};
+use crate::{Context, Feature, GlobalHeapId, Reason, Result, Structure};
 
 const COMPACT: u8 = 0;
 const CONTIGUOUS: u8 = 1;
 const CHUNKED: u8 = 2;
 const VIRTUAL: u8 = 3;
+
+const SINGLE_CHUNK: u8 = 1;
+const IMPLICIT: u8 = 2;
+const FIXED_ARRAY: u8 = 3;
+const EXTENSIBLE_ARRAY: u8 = 4;
+const BTREE_2: u8 = 5;
 
 /// A layout message, of version 1 to 5: section IV.A.2.i of the specification.
 ///
@@ -57,29 +63,33 @@ pub enum StorageRef<'a> {
     Virtual(Option<GlobalHeapId>),
 }
 
-impl<'a> LayoutRef<'a> {
-    /// No layout is longer, apart from compact data.
-    #[doc(hidden)]
-    pub const MAX_HEAD_SIZE: usize = 26 + 8 * (MAX_RANK + 1);
+/// No layout is longer, apart from compact data: 26 bytes of fields around a chunk's sizes.
+pub const MAX_LAYOUT_HEAD: usize = 26 + 8 * (MAX_RANK + 1);
 
+impl<'a> LayoutRef<'a> {
     /// Parses a message's body.
     #[inline]
     pub fn parse(body: &'a [u8], context: Context) -> Result<Self> {
-        Self::parse_head(body, body.len(), context).map(|(layout, _)| layout)
+        Self::parse_head(body, body.len(), context, wire::everything).map(|(layout, _)| layout)
     }
 
     /// Parses the first bytes of a body of `size` bytes, and says where compact data lies in it.
-    #[doc(hidden)]
-    #[inline]
-    pub fn parse_head(
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
+    pub(crate) fn parse_head(
         head: &'a [u8],
         size: usize,
         context: Context,
+        allows: impl Allows,
     ) -> Result<(Self, Range<usize>)> {
         wire::parse(head, context, Structure::Layout, |input| {
             let (input, version) = wire::version(input, 1, 5)?;
-            let grammar = if version < 3 { old_layout } else { layout };
-            let (rest, (mut layout, compact_size)) = grammar(input, version, context)?;
+            let (rest, (mut layout, compact_size)) = if version < 3 {
+                wire::needs(Feature::OldLayouts, allows, head)?;
+                old_layout(input, version, context)?
+            } else {
+                layout(input, version, context, allows)?
+            };
             let data = wire::range(rest, head, size, compact_size)?;
             if let StorageRef::Compact(bytes) = &mut layout.storage {
                 *bytes = head.get(data.clone()).unwrap_or_default();
@@ -106,8 +116,7 @@ impl<'a> LayoutRef<'a> {
     }
 
     /// Bytes in each of the stored sizes.
-    #[doc(hidden)]
-    pub fn dim_width(self) -> u8 {
+    pub(crate) fn dim_width(self) -> u8 {
         self.dim_width
     }
 
@@ -235,6 +244,7 @@ fn old_layout(input: &[u8], version: u8, context: Context) -> Layout<'_> {
     let (at_class, count) = dim_count(input)?;
     let (input, (class, _reserved)) = (byte, wire::array::<5>).parse(at_class)?;
     ensure(class <= CHUNKED, at_class, Reason::Class, class)?;
+    // Compact data has no address, and its size follows the dimensions.
     let (input, address) = cond(class != COMPACT, |at| wire::address(at, context)).parse(input)?;
     let address = address.flatten();
     if class == CHUNKED {
@@ -255,7 +265,7 @@ fn old_layout(input: &[u8], version: u8, context: Context) -> Layout<'_> {
 }
 
 #[inline]
-fn layout(at_class: &[u8], version: u8, context: Context) -> Layout<'_> {
+fn layout(at_class: &[u8], version: u8, context: Context, allows: impl Allows) -> Layout<'_> {
     let address = |input| wire::address(input, context);
     let plain = |storage, compact_size| (LayoutRef::plain(version, storage), compact_size);
     let (input, class) = byte(at_class)?;
@@ -265,18 +275,20 @@ fn layout(at_class: &[u8], version: u8, context: Context) -> Layout<'_> {
             .map(|(address, size)| plain(StorageRef::Contiguous { address, size: Some(size) }, 0))
             .parse(input),
         CHUNKED if version == 3 => {
+            // The index is always a version 1 B-tree, and its address comes first.
             let (input, (count, address)) = (dim_count, address).parse(input)?;
             let (rest, (chunked, dims)) = chunk_shape(input, count, OLD_DIM_WIDTH)?;
             Ok((rest, (LayoutRef::chunked(version, ChunkedRef { address, ..chunked }, dims), 0)))
         }
         CHUNKED => {
+            // From version 4 on, the sizes are as narrow as they can be, and the index is named.
             let (input, flags) = wire::flags(input, UNFILTERED_EDGES | FILTERED_SINGLE_CHUNK)?;
             let (at_width, count) = dim_count(input)?;
             let (input, width) = byte(at_width)?;
             ensure((1..=8).contains(&width), at_width, Reason::FieldWidth, width)?;
             let (input, (chunked, dims)) = chunk_shape(input, count, width)?;
-            let (rest, (index, address)) =
-                (|input| chunk_index(input, flags, context), address).parse(input)?;
+            let (input, index) = chunk_index(input, flags, context, allows)?;
+            let (rest, address) = address(input)?;
             let chunked = ChunkedRef { flags, index, address, ..chunked };
             Ok((rest, (LayoutRef::chunked(version, chunked, dims), 0)))
         }
@@ -295,6 +307,7 @@ fn dim_count(input: &[u8]) -> Parsed<'_, u8> {
 
 /// A data chunk's shape, with all its stored sizes.
 fn chunk_shape(input: &[u8], count: u8, width: u8) -> Parsed<'_, (ChunkedRef<'_>, &[u8])> {
+    // A scalar cannot be chunked, and the last size is an element's.
     ensure(count > 1, input, Reason::Rank, 0u8)?;
     let (at_element_size, dims) = wire::take(input, (checked(count) - 1) * width)?;
     let (rest, element_size) = wire::uint(at_element_size, width)?;
@@ -304,18 +317,33 @@ fn chunk_shape(input: &[u8], count: u8, width: u8) -> Parsed<'_, (ChunkedRef<'_>
     Ok((rest, (ChunkedRef { dims, width, flags: 0, element_size, index, address: None }, bytes)))
 }
 
-fn chunk_index(at_kind: &[u8], flags: u8, context: Context) -> Parsed<'_, ChunkIndex> {
+fn chunk_index(
+    at_kind: &[u8],
+    flags: u8,
+    context: Context,
+    allows: impl Allows,
+) -> Parsed<'_, ChunkIndex> {
     let (input, kind) = byte(at_kind)?;
     let size_and_mask = (|input| wire::length(input, context), le_u32);
     match kind {
-        1 => cond(flags & FILTERED_SINGLE_CHUNK != 0, size_and_mask)
-            .map(|filtered| ChunkIndex::Single { filtered })
-            .parse(input),
-        2 => Ok((input, ChunkIndex::Implicit)),
-        3 => parameters.map(|[page_bits]| ChunkIndex::FixedArray { page_bits }).parse(input),
-        4 => {
+        SINGLE_CHUNK => {
+            wire::needs(Feature::SingleOrImplicitIndex, allows, at_kind)?;
+            cond(flags & FILTERED_SINGLE_CHUNK != 0, size_and_mask)
+                .map(|filtered| ChunkIndex::Single { filtered })
+                .parse(input)
+        }
+        IMPLICIT => wire::needs(Feature::SingleOrImplicitIndex, allows, at_kind)
+            .map(|()| (input, ChunkIndex::Implicit)),
+        FIXED_ARRAY => {
+            wire::needs(Feature::FixedArray, allows, at_kind)?;
+            parameters(input, [Parameter::PageBits])
+                .map(|(rest, [page_bits])| (rest, ChunkIndex::FixedArray { page_bits }))
+        }
+        EXTENSIBLE_ARRAY => {
+            use Parameter::{IndexElements, MaxBits, MinElements, MinPointers, PageBits};
+            wire::needs(Feature::ExtensibleArray, allows, at_kind)?;
             let (rest, [max_bits, index_elements, min_pointers, min_elements, page_bits]) =
-                parameters(input)?;
+                parameters(input, [MaxBits, IndexElements, MinPointers, MinElements, PageBits])?;
             let parameters = ExtensibleArrayParameters {
                 max_bits,
                 index_elements,
@@ -325,19 +353,25 @@ fn chunk_index(at_kind: &[u8], flags: u8, context: Context) -> Parsed<'_, ChunkI
             };
             Ok((rest, ChunkIndex::ExtensibleArray(parameters)))
         }
-        5 => {
+        BTREE_2 => {
+            wire::needs(Feature::ChunkBTree2, allows, at_kind)?;
             let (at_percents, node_size) = le_u32(input)?;
-            let (rest, [split_percent, merge_percent]) = parameters(at_percents)?;
+            let [split, merge] = [Parameter::SplitPercent, Parameter::MergePercent];
+            let (rest, [split_percent, merge_percent]) = parameters(at_percents, [split, merge])?;
             let larger = split_percent.max(merge_percent);
-            ensure(larger <= 100, at_percents, Reason::Parameter, larger)?;
+            let field = if larger == split_percent { split } else { merge };
+            ensure(larger <= 100, at_percents, field, larger)?;
             Ok((rest, ChunkIndex::BTree2 { node_size, split_percent, merge_percent }))
         }
         _ => Err(wire::fault(at_kind, Reason::Class, kind)),
     }
 }
 
-fn parameters<const N: usize>(input: &[u8]) -> Parsed<'_, [u8; N]> {
+/// The creation parameters of an index, of which none is 0.
+fn parameters<const N: usize>(input: &[u8], fields: [Parameter; N]) -> Parsed<'_, [u8; N]> {
     let (rest, values) = wire::array(input)?;
-    ensure(!values.contains(&0), input, Reason::Parameter, 0u8)?;
-    Ok((rest, values))
+    match values.iter().zip(&fields).find(|(value, _)| **value == 0) {
+        Some((_, &field)) => Err(wire::fault(input, field, 0u8)),
+        None => Ok((rest, values)),
+    }
 }

@@ -85,8 +85,7 @@ impl<'a> LinkRef<'a> {
     }
 
     /// The flags as stored, which say how the other fields are encoded.
-    #[doc(hidden)]
-    pub fn flags(self) -> u8 {
+    pub(crate) fn flags(self) -> u8 {
         self.flags
     }
 

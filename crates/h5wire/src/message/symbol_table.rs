@@ -1,7 +1,11 @@
 //! The symbol table message, and the entries of a symbol table.
 
+use crate::internal::Bounded;
 use crate::wire::{self, Parsed};
 use crate::{Context, Reason, Result, Structure};
+
+/// An entry's cache type, a reserved word and the scratch pad.
+const CACHE_FIELDS: u8 = 4 + 4 + 16;
 
 /// A symbol table message: where an old-style group keeps its links.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +57,7 @@ impl SymbolEntry {
     /// Bytes in an entry.
     #[inline]
     pub fn size(context: Context) -> u8 {
-        context.address_size().wrapping_add(context.length_size()).wrapping_add(24)
+        (Bounded(context.address_size()) + context.length_size() + CACHE_FIELDS).0
     }
 
     /// Parses an entry of a symbol table node.

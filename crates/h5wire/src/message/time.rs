@@ -1,7 +1,8 @@
 //! The two modification time messages.
 
+use crate::internal::Parameter;
 use crate::wire::{self, ensure};
-use crate::{Context, Reason, Result, Structure};
+use crate::{Context, Result, Structure};
 
 pub(super) fn modification_time(body: &[u8], context: Context) -> Result<u32> {
     wire::parse(body, context, Structure::ModificationTime, |input| {
@@ -16,7 +17,7 @@ pub(super) fn old_modification_time(body: &[u8], context: Context) -> Result<i64
     wire::parse(body, context, Structure::ModificationTime, |input| {
         let (rest, digits) = wire::array::<14>(input)?;
         let stray = digits.into_iter().find(|digit| !digit.is_ascii_digit());
-        ensure(stray.is_none(), input, Reason::Parameter, stray.unwrap_or(0))?;
+        ensure(stray.is_none(), input, Parameter::TimeDigit, stray.unwrap_or(0))?;
         Ok((rest, seconds_since_1970(digits)))
     })
 }

@@ -2,9 +2,9 @@
 
 use core::ops::Range;
 
-use super::{Broken, Comb, Form};
-use crate::coords::Storage;
-use crate::internal::checked;
+use super::{Broken, FiniteAxis, Form};
+use crate::coords::Integers;
+use crate::internal::{Bounded, checked};
 use crate::{Coords, Reason};
 
 const UNLIMITED: u64 = u64::MAX;
@@ -24,6 +24,18 @@ pub struct Axis {
 impl Axis {
     /// A count or a block that has no end, as `H5S_UNLIMITED`.
     pub const UNLIMITED: u64 = UNLIMITED;
+
+    /// Every coordinate of the dimension, whatever its size: NumPy's `:`. Its count and its block
+    /// are both `None`.
+    ///
+    /// ```
+    /// use h5wire::selection::{Axis, SelectionRef};
+    ///
+    /// let row = [Axis::index(3), Axis::ALL];
+    /// assert_eq!(SelectionRef::regular(&row)?.element_count(&[40, 30])?, 30);
+    /// # Ok::<(), h5wire::Error>(())
+    /// ```
+    pub const ALL: Self = Self::new(0, 0, UNLIMITED, UNLIMITED);
 
     /// Stands for a range so long that it would read as unlimited. A selection refuses it.
     const TOO_LONG: Self = Self::new(0, u64::MAX, 2, 1);
@@ -81,17 +93,21 @@ impl Axis {
         self.count == UNLIMITED || self.block == UNLIMITED
     }
 
-    /// The selected coordinates of a checked axis; if it is unlimited, those below `clip`.
+    /// The selected coordinates of a checked axis; if it is unlimited or "all", those below `size`.
     #[inline]
-    pub(super) fn comb(self, clip: u64) -> Comb {
-        let Self { start, stride, count, block } = self;
-        if !self.is_unlimited() {
-            Comb::new(start, stride, block, count.wrapping_mul(block))
-        } else if block == UNLIMITED {
-            Comb::solid(start, clip.saturating_sub(start))
-        } else {
-            Comb::new(start, stride, block, Comb::new(start, stride, block, UNLIMITED).below(clip))
+    pub(super) fn clipped(self, size: u64) -> FiniteAxis {
+        let Self { stride, count, block, .. } = self;
+        let (start, size) = (Bounded(self.start), Bounded(size));
+        if block == UNLIMITED {
+            return FiniteAxis::contiguous(start, size.excess_over(start));
         }
+        let len = match count {
+            UNLIMITED => {
+                FiniteAxis::new(start, stride, block, Bounded(UNLIMITED)).count_below(size)
+            }
+            _ => Bounded(count) * block,
+        };
+        FiniteAxis::new(start, stride, block, len)
     }
 
     /// Whether every coordinate fits 64 bits, and their span cannot be taken for "unlimited".
@@ -104,64 +120,84 @@ impl Axis {
 
 /// The axes of a regular hyperslab, slowest dimension first.
 #[derive(Clone, Copy, Debug)]
-pub struct Axes<'a>(Source<'a>);
+pub struct Axes<'a>(AxisList<'a>);
 
 #[derive(Clone, Copy, Debug)]
-enum Source<'a> {
+enum AxisList<'a> {
     Wire(Coords<'a>),
     Given(&'a [Axis]),
 }
 
 impl<'a> Axes<'a> {
     pub(super) fn wire(fields: Coords<'a>) -> Self {
-        Self(Source::Wire(fields))
+        Self(AxisList::Wire(fields))
     }
 
     pub(super) fn given(axes: &'a [Axis]) -> Self {
-        Self(Source::Given(axes))
+        Self(AxisList::Given(axes))
     }
 
     pub(super) fn len(self) -> usize {
         match self.0 {
-            Source::Wire(fields) => fields.len() / AXIS_FIELDS,
-            Source::Given(axes) => axes.len(),
+            AxisList::Wire(fields) => fields.len() / AXIS_FIELDS,
+            AxisList::Given(axes) => axes.len(),
         }
     }
 
     /// The axis of dimension `dim`.
     #[inline]
     pub fn get(self, dim: usize) -> Option<Axis> {
-        let fields = match self.0 {
-            Source::Given(axes) => return axes.get(dim).copied(),
-            Source::Wire(fields) => fields.split_at(dim.checked_mul(AXIS_FIELDS)?)?.1,
-        };
-        let all_ones = match fields.0 {
-            Storage::Two(_) => u16::MAX.into(),
-            Storage::Four(_) => u32::MAX.into(),
-            Storage::Eight(_) | Storage::Native(_) => UNLIMITED,
-        };
-        let size = |at| fields.get(at).map(|size| if size == all_ones { UNLIMITED } else { size });
-        Some(Axis::new(fields.get(0)?, fields.get(1)?, size(2)?, size(3)?))
+        match self.0 {
+            AxisList::Given(axes) => axes.get(dim).copied(),
+            AxisList::Wire(fields) => stored_axis(&fields, dim),
+        }
     }
 
     /// Applies libhdf5's rules in its order: an empty axis excuses those after it.
     pub(super) fn into_form(self) -> Result<Form<'a>, Broken> {
-        let (mut unlimited, mut fits) = (false, true);
+        let (mut unlimited, mut fits, mut partly_all) = (false, true, None);
         for axis in self {
-            if axis.count > 1 && axis.block == UNLIMITED {
+            if let (Axis::ALL, AxisList::Given(axes)) = (axis, self.0) {
+                partly_all = Some(axes);
+                continue;
+            } else if axis.count > 1 && axis.block == UNLIMITED {
+                // Nothing can follow a block that has no end.
                 return Err((Reason::Unlimited, 0));
             } else if axis.count > 1 && axis.stride < axis.block {
+                // The blocks would overlap.
                 return Err((Reason::Stride, axis.stride));
             } else if axis.count == 0 || axis.block == 0 {
                 return Ok(Form::None);
             } else if unlimited && axis.is_unlimited() {
+                // Only one dimension may be unlimited.
                 return Err((Reason::Unlimited, 0));
             }
             unlimited |= axis.is_unlimited();
             fits &= axis.fits();
         }
-        if fits { Ok(Form::Regular(self)) } else { Err((Reason::Overflow, 0)) }
+        match partly_all {
+            _ if !fits => Err((Reason::Overflow, 0)),
+            None => Ok(Form::Regular(self)),
+            Some(_) if unlimited => Err((Reason::Unlimited, 0)),
+            Some(axes) => Ok(Form::PartlyAll(axes)),
+        }
     }
+}
+
+fn stored_axis(fields: &Coords<'_>, dim: usize) -> Option<Axis> {
+    let all_ones = match fields.0 {
+        Integers::Two(_) => u16::MAX.into(),
+        Integers::Four(_) => u32::MAX.into(),
+        Integers::Eight(_) | Integers::Native(_) => UNLIMITED,
+    };
+    let mut values = [0; AXIS_FIELDS];
+    for (value, at) in values.iter_mut().zip(dim.checked_mul(AXIS_FIELDS)?..usize::MAX) {
+        *value = fields.get(at)?;
+    }
+    // A count or block of all ones is unlimited, in any width.
+    let size = |size| if size == all_ones { UNLIMITED } else { size };
+    let [start, stride, count, block] = values;
+    Some(Axis::new(start, stride, size(count), size(block)))
 }
 
 impl<'a> IntoIterator for Axes<'a> {

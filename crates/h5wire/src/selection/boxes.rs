@@ -1,8 +1,14 @@
 //! A selection as boxes.
+//!
+//! A list has one box for each entry. A regular hyperslab has one for each choice of a block from
+//! every axis. Those that agree in all but the last two dimensions are a *plane*, whose number
+//! spells the choices in the slower dimensions as digits: with 2 x 3 x 4 x 5 blocks, plane 5 has
+//! block 1 of dimension 0 and block 2 of dimension 1, and 20 boxes.
 
 use core::ops::Range;
 
-use super::{Comb, Run, SelectionRef, Shape};
+use super::{FiniteAxis, Geometry, Run, SelectionRef};
+use crate::internal::Bounded;
 use crate::{Coords, Reason, Result};
 
 impl<'a> SelectionRef<'a> {
@@ -22,18 +28,18 @@ impl<'a> SelectionRef<'a> {
     #[inline]
     pub fn boxes(self, dims: impl Into<Coords<'a>>) -> Result<Boxes<'a>> {
         let dims = dims.into();
-        if let Some(rank) = self.rank().filter(|&rank| rank != dims.len()) {
-            return Err(self.error(Reason::RankMismatch).with(rank as u64));
-        }
-        let shape = self.shape(dims)?;
+        self.check_rank(dims)?;
+        let geometry = self.geometry(dims)?;
         let rank = dims.len();
-        let planes = match shape {
-            Shape::Lattice(lattice) => lattice.product(rank.saturating_sub(2), Comb::teeth),
+        let planes = match geometry {
+            Geometry::Regular(axes) => {
+                axes.product(rank.saturating_sub(2), FiniteAxis::block_count)
+            }
             _ => Some(self.box_count(dims)?),
         };
         let planes = 0..planes.ok_or(self.error(Reason::Overflow))?;
-        let (run, empty) = (Run::default(), Comb::solid(0, 0));
-        let current = BoxRef { shape, rank, number: 0, row: run, column: run };
+        let (run, empty) = (Run::default(), FiniteAxis::EMPTY);
+        let current = BoxRef { geometry, rank, number: 0, row: run, column: run };
         Ok(Boxes { current, planes, rows: empty, columns: empty, all_columns: empty })
     }
 }
@@ -44,9 +50,9 @@ pub struct Boxes<'a> {
     current: BoxRef<'a>,
     /// An entry of a list counts as a plane with one box.
     planes: Range<u64>,
-    rows: Comb,
-    columns: Comb,
-    all_columns: Comb,
+    rows: FiniteAxis,
+    columns: FiniteAxis,
+    all_columns: FiniteAxis,
 }
 
 impl<'a> Iterator for Boxes<'a> {
@@ -58,12 +64,12 @@ impl<'a> Iterator for Boxes<'a> {
             if self.rows.len == 0 {
                 self.current.number = self.planes.next()?;
                 [self.rows, self.all_columns] =
-                    plane(self.current.shape, self.current.number, self.current.rank);
+                    plane(self.current.geometry, self.current.number, self.current.rank);
             }
-            self.current.row = self.rows.pop()?;
+            self.current.row = self.rows.pop_block()?;
             self.columns = self.all_columns;
         }
-        Some(BoxRef { column: self.columns.pop()?, ..self.current })
+        Some(BoxRef { column: self.columns.pop_block()?, ..self.current })
     }
 }
 
@@ -73,7 +79,7 @@ impl<'a> Iterator for Boxes<'a> {
 // the box nor the iterator needs an array.
 #[derive(Clone, Copy, Debug)]
 pub struct BoxRef<'a> {
-    shape: Shape<'a>,
+    geometry: Geometry<'a>,
     rank: usize,
     number: u64,
     row: Run,
@@ -105,12 +111,10 @@ impl Iterator for BoxSides<'_> {
         match left {
             1 => Some(self.of.column),
             2 => Some(self.of.row),
-            _ => side(
-                &{ self.of.shape },
-                self.of.number,
-                self.of.rank.wrapping_sub(left),
-                self.of.rank,
-            ),
+            _ => {
+                let BoxRef { geometry, number, rank, .. } = self.of;
+                side(&geometry, number, (Bounded(rank) - left).0, rank)
+            }
         }
     }
 
@@ -120,29 +124,31 @@ impl Iterator for BoxSides<'_> {
     }
 }
 
-/// The side in `dim` of a list's entry, or of a lattice's plane.
-fn side(shape: &Shape<'_>, number: u64, dim: usize, rank: usize) -> Option<Run> {
-    let (first, last) = match shape {
-        Shape::Empty => return None,
-        Shape::Lattice(lattice) => {
+/// The side in `dim` of a list's entry, or of a regular hyperslab's plane.
+fn side(geometry: &Geometry<'_>, number: u64, dim: usize, rank: usize) -> Option<Run> {
+    let (first, last) = match geometry {
+        Geometry::Empty => return None,
+        Geometry::Regular(axes) => {
             let mut faster = (dim..rank.checked_sub(2)?).skip(1);
             let digits = faster
-                .try_fold(number, |digits, dim| digits.checked_div(lattice.comb(dim).teeth()))?;
-            let comb = lattice.comb(dim);
-            return Some(comb.tooth(digits.checked_rem(comb.teeth())?));
+                .try_fold(number, |digits, dim| digits.checked_div(axes.axis(dim).block_count()))?;
+            let axis = axes.axis(dim);
+            return Some(axis.nth_block(digits.checked_rem(axis.block_count())?));
         }
-        Shape::Points(points) => points.get(number.try_into().ok()?).map(|at| (at, at))?,
-        Shape::Sorted(blocks) => blocks.get(number.try_into().ok()?)?,
+        Geometry::Points(points) => points.get(number.try_into().ok()?).map(|at| (at, at))?,
+        Geometry::Blocks(blocks) => blocks.get(number.try_into().ok()?)?,
     };
     let start = first.get(dim)?;
     Some(Run { start, len: last.get(dim)?.checked_sub(start)?.checked_add(1)? })
 }
 
-/// The last two sides of the boxes in a list's entry, or in a lattice's plane.
-fn plane(shape: Shape<'_>, number: u64, rank: usize) -> [Comb; 2] {
-    [2, 1].map(|back| match shape {
-        Shape::Lattice(lattice) => lattice.comb(rank.wrapping_sub(back)),
-        _ => side(&shape, number, rank.wrapping_sub(back), rank)
-            .map_or(Comb::solid(0, 1), |side| Comb::solid(side.start, side.len)),
+/// The last two sides of the boxes in a list's entry, or in a regular hyperslab's plane.
+fn plane(geometry: Geometry<'_>, number: u64, rank: usize) -> [FiniteAxis; 2] {
+    [2, 1].map(|back| match (rank.checked_sub(back), geometry) {
+        (None, _) => FiniteAxis::UNIT,
+        (Some(dim), Geometry::Regular(axes)) => axes.axis(dim),
+        (Some(dim), _) => side(&geometry, number, dim, rank).map_or(FiniteAxis::UNIT, |side| {
+            FiniteAxis::contiguous(Bounded(side.start), Bounded(side.len))
+        }),
     })
 }

@@ -161,12 +161,12 @@ impl<'a> Blocks<'a> {
 
 /// One block of a list whose integers have a known type.
 #[derive(Clone, Copy)]
-pub(super) struct Block<'a, T> {
+pub(super) struct ListedBlock<'a, T> {
     pub(super) first: &'a [T],
     pub(super) last: &'a [T],
 }
 
-impl<'a, T: Coordinate> Block<'a, T> {
+impl<'a, T: Coordinate> ListedBlock<'a, T> {
     #[inline(always)]
     pub(super) fn split(list: &'a [T], rank: usize) -> Option<(Self, &'a [T])> {
         let (first, rest) = list.split_at_checked(rank)?;
@@ -181,7 +181,7 @@ impl<'a, T: Coordinate> Block<'a, T> {
 
     /// The first dimension in which the blocks differ.
     #[inline(always)]
-    pub(super) fn fork(self, other: Self) -> Option<usize> {
+    pub(super) fn first_difference(self, other: Self) -> Option<usize> {
         (0..self.first.len()).find(|&dim| self.side(dim) != other.side(dim))
     }
 }
@@ -206,7 +206,7 @@ fn inside<T: Coordinate>(mut list: &[T], rank: usize, sizes: &[u64; MAX_RANK]) -
 
 #[inline(always)]
 fn first_fault<T: Coordinate>(mut list: &[T], rank: usize) -> Option<Reason> {
-    while let Some((block, rest)) = Block::split(list, rank) {
+    while let Some((block, rest)) = ListedBlock::split(list, rank) {
         for (first, last) in block.first.iter().zip(block.last) {
             match last.value().checked_sub(first.value()) {
                 None => return Some(Reason::BlockOrder),
@@ -222,9 +222,10 @@ fn first_fault<T: Coordinate>(mut list: &[T], rank: usize) -> Option<Reason> {
 
 #[inline(always)]
 fn sorted<T: Coordinate>(list: &[T], rank: usize) -> bool {
-    let Some((mut block, mut list)) = Block::split(list, rank) else { return true };
-    while let Some((next, rest)) = Block::split(list, rank) {
-        let sides = block.fork(next).and_then(|dim| block.side(dim).zip(next.side(dim)));
+    let Some((mut block, mut list)) = ListedBlock::split(list, rank) else { return true };
+    while let Some((next, rest)) = ListedBlock::split(list, rank) {
+        let sides =
+            block.first_difference(next).and_then(|dim| block.side(dim).zip(next.side(dim)));
         if sides.is_none_or(|((_, end), (start, _))| start <= end) {
             return false;
         }

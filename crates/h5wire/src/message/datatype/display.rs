@@ -1,11 +1,12 @@
 //! Datatypes as text.
 
-use core::fmt::{self, Formatter};
+use core::fmt::{self, Formatter, Write};
 
 use heapless::Vec;
 
 use super::{
-    ByteOrder, DatatypeEvent, DatatypeKind, DatatypeRef, FloatType, IntegerType, ReferenceType,
+    ByteOrder, DatatypeClass, DatatypeEvent, DatatypeKind, DatatypeRef, FloatType, IntegerType,
+    ReferenceType,
 };
 use crate::Coords;
 use crate::limits::MAX_DATATYPE_DEPTH;
@@ -18,6 +19,10 @@ const IEEE: [(u32, u8, u8, u32); 4] =
 /// Control characters in names are escaped. The wording can change between releases.
 impl fmt::Display for DatatypeRef<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        // The usual types contain no other.
+        if matches!(self.class(), DatatypeClass::INTEGER | DatatypeClass::FLOAT) {
+            return front(f, *self);
+        }
         // Each open type, and the dimensions that it has as a member of version 1.
         let mut open = Vec::<(DatatypeRef<'_>, Coords<'_>), { MAX_DATATYPE_DEPTH + 1 }>::new();
         let (mut member_dims, mut separator) = (None, "");
@@ -34,14 +39,14 @@ impl fmt::Display for DatatypeRef<'_> {
                     }
                 }
                 DatatypeEvent::Member(member) => {
-                    write!(f, "{separator}{}: ", Name(member.name()))?;
+                    write!(f, "{separator}{}: ", MemberName(member.name()))?;
                     member_dims = Some(member.dims());
                 }
                 DatatypeEvent::Leave => {
                     let (datatype, dims) = open.pop().ok_or(fmt::Error)?;
                     back(f, datatype)?;
                     if !dims.is_empty() {
-                        write!(f, "{dims:?}")?;
+                        shape(f, dims)?;
                     }
                     separator = ", ";
                 }
@@ -62,7 +67,7 @@ fn front(f: &mut Formatter<'_>, datatype: DatatypeRef<'_>) -> fmt::Result {
         DatatypeKind::String(_) => write!(f, "string({size})"),
         DatatypeKind::VariableString(..) => f.write_str("string(variable)"),
         DatatypeKind::Opaque([]) => write!(f, "opaque({size})"),
-        DatatypeKind::Opaque(tag) => write!(f, "opaque({size}, \"{}\")", Name(tag)),
+        DatatypeKind::Opaque(tag) => write!(f, "opaque({size}, \"{}\")", MemberName(tag)),
         DatatypeKind::Reference(ReferenceType::Object) => f.write_str("reference(object)"),
         DatatypeKind::Reference(ReferenceType::Region) => f.write_str("reference(region)"),
         DatatypeKind::Reference(ReferenceType::Revised) => f.write_str("reference"),
@@ -79,11 +84,11 @@ fn back(f: &mut Formatter<'_>, datatype: DatatypeRef<'_>) -> fmt::Result {
     match datatype.kind() {
         DatatypeKind::Compound(_) => f.write_str("}"),
         DatatypeKind::Sequence(_) | DatatypeKind::Complex(_) => f.write_str(")"),
-        DatatypeKind::Array(array) => write!(f, "{:?}", array.dims()),
+        DatatypeKind::Array(array) => shape(f, array.dims()),
         DatatypeKind::Enum(enumeration) => {
             f.write_str("){")?;
             for (index, (name, _)) in enumeration.members().enumerate() {
-                write!(f, "{}{}", if index == 0 { "" } else { ", " }, Name(name))?;
+                write!(f, "{}{}", if index == 0 { "" } else { ", " }, MemberName(name))?;
             }
             f.write_str("}")
         }
@@ -121,14 +126,38 @@ fn bits(size: u32) -> u64 {
     u64::from(size) << 3
 }
 
-struct Name<'a>(&'a [u8]);
+struct MemberName<'a>(&'a [u8]);
 
-impl fmt::Display for Name<'_> {
+impl fmt::Display for MemberName<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.0.utf8_chunks().try_for_each(|chunk| {
-            write!(f, "{}{}", chunk.valid().escape_debug(), chunk.invalid().escape_ascii())
+            for char in chunk.valid().chars() {
+                match char.is_ascii() || is_unseen(char) {
+                    true => char.escape_default().try_for_each(|part| f.write_char(part))?,
+                    false => f.write_char(char)?,
+                }
+            }
+            chunk.invalid().iter().try_for_each(|byte| write!(f, "\\x{byte:02x}"))
         })
     }
+}
+
+/// Controls, odd spaces, the marks that hide or reorder text, and private characters.
+/// `escape_debug` would bring Unicode's tables, which are kilobytes.
+fn is_unseen(char: char) -> bool {
+    matches!(
+        u32::from(char),
+        0x80..=0xa0 | 0xad | 0x61c | 0x180e | 0x2000..=0x200f | 0x2028..=0x202f | 0x205f..=0x206f
+            | 0x3000 | 0xe000..=0xf8ff | 0xfeff | 0xfff0..=0xfffb | 0xe0000..
+    )
+}
+
+fn shape(f: &mut Formatter<'_>, dims: Coords<'_>) -> fmt::Result {
+    f.write_str("[")?;
+    for (index, size) in dims.iter().enumerate() {
+        write!(f, "{}{size}", if index == 0 { "" } else { ", " })?;
+    }
+    f.write_str("]")
 }
 
 #[cfg(test)]

@@ -6,12 +6,17 @@ use super::{
     ByteOrder, Charset, DatatypeClass, FloatType, IntegerType, Normalization, NumberType,
     ReferenceType, StringPadding, StringType,
 };
+use crate::internal::VARIABLE_LENGTH_FIELDS;
 use crate::internal::checked;
 use crate::internal::codes::datatype::{
     BIG_ENDIAN, HOMOGENEOUS_RECTANGULAR, NORMALIZATION_SHIFT, SIGNED, VARIABLE_STRING, VAX_ORDER,
 };
+use crate::internal::codes::reference::FIXED_FIELDS as REVISED_FIELDS;
 use crate::wire::{self, Parsed, ensure, le_u16, le_u32};
 use crate::{Context, Reason, Result, Structure};
+
+/// An old region reference's heap index.
+const REGION_FIELDS: u8 = 4;
 
 const SEQUENCE: u8 = 0;
 const COMPLEX_FORM: u8 = 0x07;
@@ -51,9 +56,24 @@ impl DatatypeHead {
     pub const MAX_SIZE: usize = 20;
 
     /// Parses the first bytes of a datatype.
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline)]
+    #[cfg_attr(target_os = "none", inline(never))]
     pub fn parse(bytes: &[u8], context: Context) -> Result<Self> {
         wire::parse(bytes, context, Structure::Datatype, head)
+    }
+
+    /// The bytes that an element takes in a file. For a pointer, libhdf5 goes by the file's size of
+    /// an address, whatever the datatype states. Pointers nested in this type are not looked at.
+    #[inline]
+    pub fn stored_size(self, context: Context) -> u32 {
+        let around_address = match (self.class, self.atom) {
+            (DatatypeClass::VARIABLE_LENGTH, _) => VARIABLE_LENGTH_FIELDS,
+            (_, Atom::Reference(ReferenceType::Object)) => 0,
+            (_, Atom::Reference(ReferenceType::Region)) => REGION_FIELDS,
+            (_, Atom::Reference(ReferenceType::Revised)) => REVISED_FIELDS,
+            _ => return self.size,
+        };
+        around_address.saturating_add(context.address_size()).into()
     }
 
     /// The number of members of a compound or an enumeration.
@@ -96,6 +116,7 @@ pub(super) fn head(start: &[u8]) -> Parsed<'_, DatatypeHead> {
         DatatypeClass::REFERENCE => match (low, high) {
             (0, _) => (input, Atom::Reference(ReferenceType::Object)),
             (1, _) => (input, Atom::Reference(ReferenceType::Region)),
+            // The revised kinds share one form, whose version is in the high bits.
             (2..=4, 1) => (input, Atom::Reference(ReferenceType::Revised)),
             _ => return Err(bad_bits()),
         },
@@ -105,11 +126,13 @@ pub(super) fn head(start: &[u8]) -> Parsed<'_, DatatypeHead> {
             _ => return Err(bad_bits()),
         },
         DatatypeClass::ENUM => {
+            // The base type comes first, and the values are of that type.
             let (properties, base) = front(input)?;
             ensure(base.size == head.size, start, Reason::TypeSize, head.size)?;
             let is_integer = base.class == DatatypeClass::INTEGER;
             (input, if is_integer { integer(properties, base)?.1 } else { Atom::Other })
         }
+        // The bits hold the length of the tag, which is padded to 8 bytes.
         DatatypeClass::OPAQUE if b0 % 8 != 0 => return Err(bad_bits()),
         DatatypeClass::COMPLEX if b0 & COMPLEX_FORM != HOMOGENEOUS_RECTANGULAR => {
             return Err(bad_bits());
@@ -131,15 +154,9 @@ fn fits(position: u16, len: u16, head: DatatypeHead) -> bool {
 }
 
 #[inline]
-fn offset_and_precision(input: &[u8], head: DatatypeHead) -> Parsed<'_, (u16, u16)> {
+fn integer(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
     let (rest, (bit_offset, precision)) = (le_u16, le_u16).parse(input)?;
     ensure(fits(bit_offset, precision, head), input, Reason::TypeBits, 0u8)?;
-    Ok((rest, (bit_offset, precision)))
-}
-
-#[inline]
-fn integer(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
-    let (rest, (bit_offset, precision)) = offset_and_precision(input, head)?;
     let [bits, ..] = head.bits.to_le_bytes();
     let is_signed = head.class == DatatypeClass::INTEGER && bits & SIGNED != 0;
     let integer = IntegerType { order: order(bits), is_signed, bit_offset, precision };
@@ -148,12 +165,15 @@ fn integer(input: &[u8], head: DatatypeHead) -> Parsed<'_, Atom> {
 
 #[inline]
 fn float<'a>(input: &'a [u8], start: &[u8], head: DatatypeHead) -> Parsed<'a, Atom> {
-    let (at_fields, (bit_offset, precision)) = offset_and_precision(input, head)?;
+    let (at_fields, (bit_offset, precision)) = (le_u16, le_u16).parse(input)?;
+    // The fields say where the value is, so libhdf5 lets a float's precision pass its size.
+    ensure(fits(bit_offset, precision.min(1), head), input, Reason::TypeBits, 0u8)?;
     let (rest, (fields, exponent_bias)) = (wire::array, le_u32).parse(at_fields)?;
     let [exponent_position, exponent_bits, mantissa_position, mantissa_bits] = fields;
     let [bits, sign_position, ..] = head.bits.to_le_bytes();
 
     let normalization = Normalization(bits >> NORMALIZATION_SHIFT & 0x03);
+    // Version 3 added VAX order, which sets both bits of the byte order.
     let is_vax = head.version >= 3 && bits & VAX_ORDER != 0;
     let is_known =
         normalization.0 <= Normalization::IMPLIED.0 && (!is_vax || bits & BIG_ENDIAN != 0);

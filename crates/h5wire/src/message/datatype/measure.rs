@@ -107,7 +107,7 @@ impl Parent<'_> {
             DatatypeClass::COMPOUND => {
                 let is_inside = self.child_count != 0 && end.is_some_and(|end| end <= self.size);
                 ensure(is_inside, self.start, Reason::TypeMember, 0u8)?;
-                self.members = self.members.wrapping_sub(1);
+                self.members = self.members.saturating_sub(1);
                 if self.members != 0 {
                     return self.next_member(input).map(|(rest, ())| (rest, false));
                 }

@@ -6,7 +6,7 @@ use nom::combinator::cond;
 use super::head::{Atom, DatatypeHead, head};
 use super::measure::datatype;
 use super::{DatatypeClass, DatatypeKind, DatatypeRef, NumberType};
-use crate::internal::{checked, width_for};
+use crate::internal::{Parameter, checked, width_for};
 use crate::limits::MAX_RANK;
 use crate::wire::{self, Parsed, byte, ensure};
 use crate::{Coords, Reason};
@@ -79,8 +79,9 @@ pub(super) fn member_front(
 fn member_dims(at_rank: &[u8]) -> Parsed<'_, Coords<'_>> {
     let (input, (rank, _reserved_and_permutation)) = (byte, wire::array::<11>).parse(at_rank)?;
     let (rest, slots) = wire::coords(input, V1_MEMBER_DIMS, DIM_WIDTH)?;
-    let (dims, _) =
-        slots.split_at(rank.into()).ok_or_else(|| wire::fault(at_rank, Reason::Parameter, rank))?;
+    let (dims, _) = slots
+        .split_at(rank.into())
+        .ok_or_else(|| wire::fault(at_rank, Parameter::MemberRank, rank))?;
     Ok((rest, dims))
 }
 

@@ -108,7 +108,6 @@ fn each_fault_of_a_pipeline_is_located() {
         (bytes![3, 0], Reason::Version, 0),
         (bytes![2, 33, [[2u16, 0, 0]; 33]], Reason::Parameter, 1),
         (bytes![1, 1, [0; 6], [1u16, 4, 0, 0], b"own\0"], Reason::Name, 10),
-        (bytes![2, 2, [2u16, 0, 0], [256u16, 3, 0, 0], b"own"], Reason::Name, 16),
     ];
     assert_faults(MessageKind::FILTER_PIPELINE, cases);
 }

@@ -1,0 +1,3 @@
+/** The WebAssembly module, gzipped and in base64. The build writes `embedded.js`. */
+declare const embedded: string;
+export default embedded;

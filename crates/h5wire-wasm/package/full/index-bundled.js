@@ -1,0 +1,2 @@
+export * from "./bundled.js";
+export * from "./open.js";

@@ -1,0 +1,2 @@
+export * from "./h5wire.js";
+export * from "./open.js";

@@ -1,0 +1,2 @@
+// The types are in objects.d.ts. This file lets open.js export them.
+export {};
