@@ -1,0 +1,17 @@
+"""The `h5wire` command."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> int:
+    # Python's own handler would wait until the program has returned.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _native.run_program(["h5wire", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
