@@ -31,13 +31,13 @@ impl Input {
         if !path.exists() {
             println!("writing {}", path.display());
             std::fs::create_dir_all(folder)?;
-            let status = Command::new("python3")
+            let status = Command::new(crate::python())
                 .args(["-m", "tools.bench_inputs", kind, bound, &scale.to_string()])
                 .arg(&path)
                 .current_dir(crate::root())
                 .status()
-                .context("could not run python3")?;
-            ensure!(status.success(), "no input: run `pip install -r tools/requirements.txt`");
+                .context(crate::NO_PYTHON)?;
+            ensure!(status.success(), "could not write {}", path.display());
         }
         Ok(path)
     }

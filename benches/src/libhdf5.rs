@@ -72,6 +72,7 @@ functions! {
     H5Idec_ref(Id) -> c_int;
     H5Literate2(Id, c_int, c_int, *mut u64, NameVisitor<LinkInfo>, *mut c_void) -> Status;
     H5Oopen_by_token(Id, Token) -> Id;
+    H5Scombine_select(Id, c_int, Id) -> Id;
     H5Screate_simple(c_int, *const u64, *const u64) -> Id;
     H5Sdecode(*const u8) -> Id;
     H5Sencode2(Id, *mut u8, *mut usize, Id) -> Status;
@@ -80,6 +81,8 @@ functions! {
     H5Ssel_iter_create(Id, usize, c_uint) -> Id;
     H5Ssel_iter_get_seq_list(Id, usize, usize, *mut usize, *mut usize, *mut u64, *mut usize) -> Status;
     H5Sselect_hyperslab(Id, c_int, *const u64, *const u64, *const u64, *const u64) -> Status;
+    H5Sselect_project_intersection(Id, Id, Id) -> Id;
+    H5Treclaim(Id, Id, Id, *mut c_void) -> Status;
     H5Tget_size(Id) -> usize;
 }
 
@@ -229,6 +232,26 @@ impl<'a> Handle<'a> {
         Ok(())
     }
 
+    /// Reads a dataset of variable-length strings.
+    pub fn read_strings(&self) -> Result<Strings<'a>> {
+        let (space, datatype) = (self.space()?, self.datatype()?);
+        let pointers = vec![null(); self.element_count()? as usize];
+        let mut strings = Strings { pointers, space, datatype };
+        let (datatype, out) = (strings.datatype.id, strings.pointers.as_mut_ptr().cast());
+        call!(self.library, H5Dread(self.id, datatype, DEFAULT, DEFAULT, DEFAULT, out));
+        Ok(strings)
+    }
+
+    /// `operation` is an `H5S_seloper_t`.
+    pub fn combine(&self, operation: c_int, other: &Self) -> Result<Self> {
+        Ok(self.library.own(call!(self.library, H5Scombine_select(self.id, operation, other.id))))
+    }
+
+    pub fn project_intersection(&self, within: &Self, onto: &Self) -> Result<Self> {
+        let library = self.library;
+        Ok(library.own(call!(library, H5Sselect_project_intersection(self.id, onto.id, within.id))))
+    }
+
     pub fn block_count(&self) -> Result<u64> {
         Ok(call!(self.library, H5Sget_select_hyper_nblocks(self.id)).cast_unsigned())
     }
@@ -259,5 +282,30 @@ impl<'a> Handle<'a> {
         let mut image = vec![0; size];
         call!(self.library, H5Sencode2(self.id, image.as_mut_ptr(), &mut size, DEFAULT));
         Ok(image)
+    }
+}
+
+/// Strings that libhdf5 allocated.
+pub struct Strings<'a> {
+    pointers: Vec<*const c_char>,
+    space: Handle<'a>,
+    datatype: Handle<'a>,
+}
+
+impl Strings<'_> {
+    pub fn concat(&self) -> Vec<u8> {
+        // SAFETY: each pointer that is not null is to a C string, until the drop.
+        let bytes = |&pointer| unsafe { CStr::from_ptr(pointer) }.to_bytes();
+        self.pointers.iter().filter(|it| !it.is_null()).flat_map(bytes).copied().collect()
+    }
+}
+
+impl Drop for Strings<'_> {
+    fn drop(&mut self) {
+        let (Self { space, datatype, .. }, pointers) = (&*self, self.pointers.as_ptr());
+        // SAFETY: the buffer was read with this type and this space.
+        unsafe {
+            (space.library.H5Treclaim)(datatype.id, space.id, DEFAULT, pointers.cast_mut().cast())
+        };
     }
 }

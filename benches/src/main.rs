@@ -18,6 +18,7 @@ use crate::table::Row;
 
 /// How many times larger the second run of each file job is.
 const LARGE: u32 = 10;
+const NO_PYTHON: &str = "no Python: run this through `cargo xtask bench`";
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench", about = "Measures h5wire beside its peers")]
@@ -38,6 +39,11 @@ fn root() -> &'static Path {
 
 fn output_folder() -> PathBuf {
     root().join("target/bench")
+}
+
+/// It has h5py, the wheel and the wheel's peers.
+fn python() -> PathBuf {
+    output_folder().join("venv/bin/python")
 }
 
 fn main() -> Result<()> {

@@ -24,6 +24,7 @@ pub enum Who {
     Aside(&'static str),
 }
 
+pub const ONE_THREAD: Who = Who::Aside("h5wire on one thread");
 pub const RUST_HDF5: Who = Who::Peer("rust-hdf5");
 pub const RUSTYHDF5: Who = Who::Peer("rustyhdf5");
 pub const HDF5_PURE: Who = Who::Peer("hdf5-pure");
@@ -50,7 +51,7 @@ pub enum Memory {
     Heap(Allocations),
     /// The peak resident size of a whole process, in KiB.
     Resident(u64),
-    /// libhdf5 does not use Rust's allocator.
+    /// libhdf5 and Python do not use this allocator.
     Unknown,
 }
 
@@ -109,9 +110,7 @@ impl<'a> Race<'a> {
         let seconds = start.elapsed().as_secs_f64();
         let memory = if who == Who::Libhdf5 { Memory::Unknown } else { Memory::Heap(allocations) };
         let outcome = Outcome { who, seconds, memory };
-        let answer = output.and_then(digest).context(who.name())?;
-        let agreed = *self.answer.get_or_insert(answer);
-        ensure!(answer == agreed, "{} answers {answer}, and those before it {agreed}", who.name());
+        self.check(who, output.and_then(digest).context(who.name())?)?;
 
         let repeat = Box::new(move |times| {
             let start = Instant::now();
@@ -121,6 +120,25 @@ impl<'a> Race<'a> {
             start.elapsed()
         });
         self.contenders.push(Contender { outcome, repeat });
+        Ok(())
+    }
+
+    /// Enters work that another process does and times.
+    pub fn enter_timed(
+        &mut self,
+        who: Who,
+        answer: u64,
+        mut repeat: impl FnMut(u64) -> Duration + 'a,
+    ) -> Result<()> {
+        self.check(who, answer)?;
+        let outcome = Outcome { who, seconds: repeat(1).as_secs_f64(), memory: Memory::Unknown };
+        self.contenders.push(Contender { outcome, repeat: Box::new(repeat) });
+        Ok(())
+    }
+
+    fn check(&mut self, who: Who, answer: u64) -> Result<()> {
+        let agreed = *self.answer.get_or_insert(answer);
+        ensure!(answer == agreed, "{} answers {answer}, and those before it {agreed}", who.name());
         Ok(())
     }
 

@@ -105,7 +105,7 @@ fn table(headings: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
 pub fn markdown(rows: &[Row]) -> String {
     let at = |scale| rows.iter().filter(move |row| row.scale == scale);
     let speeds =
-        ["Job", "h5wire", "Fastest Rust peer", "Ratio (target)", "libhdf5", "Ratio (target)"];
+        ["Job", "h5wire", "Fastest peer", "Ratio (target)", "libhdf5 or h5py", "Ratio (target)"];
     let mut text = table(&speeds, at(1).map(Row::speeds));
 
     if at(LARGE).next().is_some() {
@@ -119,7 +119,7 @@ pub fn markdown(rows: &[Row]) -> String {
         text += &table(&[&speeds[..], &["h5wire's growth"]].concat(), grown);
     }
 
-    let details = ["Job", "h5wire", "Fastest Rust peer, or `h5ls`", "Other contenders' times"];
+    let details = ["Job", "h5wire", "Fastest peer, or `h5ls`", "Other contenders' times"];
     text += "Allocations and peak memory of one run:\n\n";
     text + &table(&details, rows.iter().map(Row::details))
 }

@@ -11,15 +11,18 @@ use zerocopy::IntoBytes;
 use super::crc32;
 use crate::race::{HDF5_PURE, HDF5_READER, Outcome, RUST_HDF5, Race, Track, Who};
 
+/// Its start and its size.
+pub const SLAB: ([u64; 2], [u64; 2]) = ([500, 400], [64, 64]);
+
 /// The output buffer that all contenders share.
-struct Buffer(RefCell<Vec<f32>>);
+pub struct Buffer(RefCell<Vec<f32>>);
 
 impl Buffer {
-    fn new(count: [u64; 2]) -> Self {
+    pub fn new(count: [u64; 2]) -> Self {
         Self(RefCell::new(vec![f32::NAN; (count[0] * count[1]) as usize]))
     }
 
-    fn enter<'a>(
+    pub fn enter<'a>(
         &'a self,
         race: &mut Race<'a>,
         who: Who,
@@ -60,26 +63,29 @@ fn box_readers<'a>(
     Ok(race)
 }
 
-pub fn slab(track: &Track) -> Result<Vec<Outcome>> {
-    let (start, count) = ([500, 400], [64, 64]);
-    let buffer = Buffer::new(count);
-    let mut race = box_readers(track, &buffer, start, count)?;
-
-    // With its cache of decoded chunks on, a repeated read would not touch the file.
-    let side = |axis: usize| (start[axis], start[axis] + count[axis]);
+pub fn hdf5_reader_slab(dataset: &hdf5_reader::Dataset) -> Result<Vec<f32>> {
+    let side = |axis: usize| (SLAB.0[axis], SLAB.0[axis] + SLAB.1[axis]);
     let sides = [0, 1].map(side).map(|(start, end)| SliceInfoElem::Slice { start, end, step: 1 });
-    let slice = SliceInfo { selections: sides.to_vec() };
+    let array = dataset.read_slice(&SliceInfo { selections: sides.to_vec() })?;
+    Ok(array.into_raw_vec_and_offset().0)
+}
+
+pub fn whole_shape(track: &Track) -> Result<[u64; 2]> {
+    Ok(File::open(&track.image[..])?.object("data")?.shape()?[..].try_into()?)
+}
+
+pub fn slab(track: &Track) -> Result<Vec<Outcome>> {
+    let buffer = Buffer::new(SLAB.1);
+    let mut race = box_readers(track, &buffer, SLAB.0, SLAB.1)?;
+    // With its cache of decoded chunks on, a repeated read would not touch the file.
     let dataset = hdf5_reader::Hdf5File::from_bytes(&track.image)?.dataset("data")?;
-    race.enter_with(
-        HDF5_READER,
-        move || Ok(dataset.read_slice::<f32>(&slice)?),
-        |array| Ok(crc32(array.into_raw_vec_and_offset().0.as_bytes())),
-    )?;
+    let work = move || hdf5_reader_slab(&dataset);
+    race.enter_with(HDF5_READER, work, |values| Ok(crc32(values.as_bytes())))?;
     race.run()
 }
 
 pub fn whole(track: &Track) -> Result<Vec<Outcome>> {
-    let count = File::open(&track.image[..])?.object("data")?.shape()?[..].try_into()?;
+    let count = whole_shape(track)?;
     let buffer = Buffer::new(count);
     let mut race = box_readers(track, &buffer, [0, 0], count)?;
 

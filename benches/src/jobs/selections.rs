@@ -12,7 +12,7 @@ use super::crc32;
 use crate::race::{Outcome, RUST_HDF5, Track, Who};
 
 /// The extent and the selection in an encoded dataspace.
-fn unwrap_envelope(image: &[u8]) -> Result<(Vec<u64>, &[u8])> {
+pub fn unwrap_envelope(image: &[u8]) -> Result<(Vec<u64>, &[u8])> {
     let [_kind, _version, _length_size, a, b, c, d, rest @ ..] = image else { bail!("truncated") };
     let (extent, selection) = rest.split_at(u32::from_le_bytes([*a, *b, *c, *d]) as usize);
     Ok((DataspaceRef::parse(extent, Context::default())?.dims().iter().collect(), selection))
@@ -78,7 +78,7 @@ pub fn visit(track: &Track) -> Result<Vec<Outcome>> {
     race.run()
 }
 
-fn digest(start: u64, len: u64) -> u64 {
+pub fn digest(start: u64, len: u64) -> u64 {
     black_box(start * 3 + len)
 }
 

@@ -16,7 +16,7 @@ use rustyhdf5_format::superblock::Superblock;
 use rustyhdf5_format::symbol_table::SymbolTableMessage;
 use rustyhdf5_format::{group_v1, group_v2};
 
-use crate::race::{HDF5_PURE, HDF5_READER, Outcome, RUSTYHDF5, Track, Who};
+use crate::race::{HDF5_PURE, HDF5_READER, Outcome, RUST_HDF5, RUSTYHDF5, Race, Track, Who};
 
 const WANTED: &str = "dataset012345";
 
@@ -116,15 +116,7 @@ fn has_symbol_tables(track: &Track) -> Result<bool> {
     Ok(Superblock::parse(&track.image, 0)?.version == 0)
 }
 
-pub fn walk(track: &Track) -> Result<Vec<Outcome>> {
-    let mut race = track.race();
-    race.enter(Who::H5wire, || h5wire_walk(black_box(&track.image[..])))?;
-    race.enter(Who::Aside("h5wire from a file"), || h5wire_walk(&FileSource::open(&track.path)?))?;
-    if has_symbol_tables(track)? {
-        race.enter(RUSTYHDF5, || rustyhdf5_walk(black_box(&track.image)))?;
-    }
-    let in_memory = hdf5_pure::File::from_bytes(track.image.clone())?;
-    race.enter(HDF5_PURE, move || hdf5_pure_walk(&in_memory))?;
+fn enter_libhdf5<'a>(track: &'a Track, race: &mut Race<'a>) -> Result<()> {
     if let Some(libhdf5) = track.libhdf5 {
         race.enter(Who::Libhdf5, || {
             let mut sum = 0;
@@ -141,7 +133,41 @@ pub fn walk(track: &Track) -> Result<Vec<Outcome>> {
             Ok(sum)
         })?;
     }
+    Ok(())
+}
+
+pub fn walk(track: &Track) -> Result<Vec<Outcome>> {
+    let mut race = track.race();
+    race.enter(Who::H5wire, || h5wire_walk(black_box(&track.image[..])))?;
+    if has_symbol_tables(track)? {
+        race.enter(RUSTYHDF5, || rustyhdf5_walk(black_box(&track.image)))?;
+    }
+    let in_memory = hdf5_pure::File::from_bytes(track.image.clone())?;
+    race.enter(HDF5_PURE, move || hdf5_pure_walk(&in_memory))?;
+    enter_libhdf5(track, &mut race)?;
     race.run()
+}
+
+/// rustyhdf5 reads only memory, so it is given a map of the file.
+pub fn mapped(track: &Track) -> Result<memmap2::Mmap> {
+    // SAFETY: nothing changes an input once it is written.
+    Ok(unsafe { memmap2::Mmap::map(&std::fs::File::open(&track.path)?)? })
+}
+
+pub fn walk_path(track: &Track) -> Result<Vec<Outcome>> {
+    let mut race = track.race();
+    race.enter(Who::H5wire, || h5wire_walk(&FileSource::open(&track.path)?))?;
+    if has_symbol_tables(track)? {
+        race.enter(RUSTYHDF5, || rustyhdf5_walk(&mapped(track)?))?;
+    }
+    race.enter(HDF5_PURE, || hdf5_pure_walk(&hdf5_pure::File::open(&track.path)?))?;
+    enter_libhdf5(track, &mut race)?;
+    race.run()
+}
+
+fn rustyhdf5_look_up(image: &[u8]) -> Result<u64> {
+    let header = rustyhdf5_header(image, WANTED)?;
+    Ok(Dataspace::parse(rustyhdf5_message(&header, MessageType::Dataspace)?, 8)?.num_elements())
 }
 
 /// Opens the file, finds one dataset by its name and counts its elements.
@@ -152,26 +178,35 @@ pub fn look_up(track: &Track) -> Result<Vec<Outcome>> {
         Ok(file.object(WANTED)?.dataspace()?.element_count()?)
     })?;
     if has_symbol_tables(track)? {
-        race.enter(RUSTYHDF5, || {
-            let header = rustyhdf5_header(black_box(&track.image), WANTED)?;
-            let dataspace = rustyhdf5_message(&header, MessageType::Dataspace)?;
-            Ok(Dataspace::parse(dataspace, 8)?.num_elements())
-        })?;
+        race.enter(RUSTYHDF5, || rustyhdf5_look_up(black_box(&track.image)))?;
     }
-    race.enter(HDF5_PURE, || {
-        let file = hdf5_pure::File::open_streaming(&track.path)?;
-        Ok(file.dataset(WANTED)?.shape()?.iter().product())
-    })?;
     let shared = Arc::<[u8]>::from(&track.image[..]);
     race.enter(HDF5_READER, move || {
         let file = hdf5_reader::Hdf5File::from_shared_bytes(shared.clone())?;
         Ok(file.dataset(WANTED)?.shape().iter().product())
     })?;
-    race.enter(crate::race::RUST_HDF5, || {
-        Ok(rust_hdf5::H5File::open(&track.path)?.dataset(WANTED)?.shape()?.iter().product())
+    race.run()
+}
+
+pub fn look_up_path(track: &Track) -> Result<Vec<Outcome>> {
+    let (path, mut race) = (&track.path, track.race());
+    race.enter(Who::H5wire, || {
+        Ok(h5wire_file::open(path)?.dataset(WANTED)?.shape().iter().product())
+    })?;
+    if has_symbol_tables(track)? {
+        race.enter(RUSTYHDF5, || rustyhdf5_look_up(&mapped(track)?))?;
+    }
+    race.enter(HDF5_PURE, || {
+        Ok(hdf5_pure::File::open_streaming(path)?.dataset(WANTED)?.shape()?.iter().product())
+    })?;
+    race.enter(HDF5_READER, || {
+        Ok(hdf5_reader::Hdf5File::open(path)?.dataset(WANTED)?.shape().iter().product())
+    })?;
+    race.enter(RUST_HDF5, || {
+        Ok(rust_hdf5::H5File::open(path)?.dataset(WANTED)?.shape()?.iter().product())
     })?;
     if let Some(libhdf5) = track.libhdf5 {
-        race.enter(Who::Libhdf5, || libhdf5.open(&track.path)?.dataset(WANTED)?.element_count())?;
+        race.enter(Who::Libhdf5, || libhdf5.open(path)?.dataset(WANTED)?.element_count())?;
     }
     race.run()
 }
