@@ -14,6 +14,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+# The fixtures of broken mappings, on which libhdf5 crashes.
+HOSTILE = "hostile.h5"
 UNSUPPORTED = 4
 MOST_DATASETS_PER_FILE = 30
 MOST_ELEMENTS = 1 << 20
@@ -27,7 +29,7 @@ def random_index(shape: tuple[int, ...], rng: random.Random) -> tuple[Any, ...]:
             return rng.randrange(-size, size)
         start = rng.choice((None, None, rng.randint(-size - 2, size)))
         stop = rng.choice((None, None, rng.randint(-size, size + 2)))
-        return slice(start, stop, rng.choice((None, 1, 2, 5)))
+        return slice(start, stop, rng.choice((None, 1, 2, 5, -1, -3)))
 
     parts = [one(size) for size in shape]
     first, last = sorted(rng.randint(0, len(shape)) for _ in range(2))
@@ -54,7 +56,7 @@ def agree(want: NDArray[Any], got: NDArray[Any]) -> bool:
 
 def compare(program: str, dataset: h5py.Dataset, rng: random.Random) -> bool | None:
     """Whether the two agree, or None where one of them cannot read the dataset."""
-    if dataset.shape is None or dataset.is_virtual or dataset.size > MOST_ELEMENTS:
+    if dataset.shape is None or dataset.size > MOST_ELEMENTS:
         return None
     try:
         whole = dataset[...]
@@ -64,7 +66,7 @@ def compare(program: str, dataset: h5py.Dataset, rng: random.Random) -> bool | N
         return None
     index = random_index(dataset.shape, rng)
     slices, address = ",".join(map(notation, index)), h5py.h5o.get_info(dataset.id).addr
-    command = [program, "read", "--npy", "-", "--select", slices, dataset.file.filename]
+    command = [program, "read", "--npy", "-", "--follow", "--select", slices, dataset.file.filename]
     done = subprocess.run([*command, f"@{address}"], capture_output=True, check=False)
     if done.returncode:
         return None if done.returncode == UNSUPPORTED else False
@@ -85,7 +87,7 @@ def main() -> int:
     program, *folders = sys.argv[1:]
     outcomes = []
     for path in sorted(path for folder in folders for path in Path(folder).rglob("*")):
-        if path.is_file() and h5py.is_hdf5(path):
+        if path.is_file() and path.name != HOSTILE and h5py.is_hdf5(path):
             rng = random.Random(path.name)
             with h5py.File(path, "r", locking=False) as file:
                 for dataset in datasets(file, rng):

@@ -1,8 +1,9 @@
-//! `cargo xtask bench`: builds and runs the crate in benches/.
+//! `cargo xtask bench`: builds and runs the crate in benches/. `load-cost` measures memory.
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use crate::wheel::{self, PIP_INSTALL};
 use crate::workspace;
 
 #[derive(clap::Args)]
@@ -14,8 +15,17 @@ pub struct Args {
 }
 
 pub fn run(sh: &Shell, Args { arguments }: &Args) -> Result<()> {
-    // One job times the program as a whole process.
+    // Some jobs time the program as a whole process, and some the wheel.
     workspace::program(sh)?;
+    let python = wheel::environment(sh, &workspace::root().join("target/bench/venv"))?;
+    let wheel = wheel::build(sh)?;
+    cmd!(sh, "{python} {PIP_INSTALL...} --requirement benches/requirements.txt").run()?;
+    cmd!(sh, "{python} {PIP_INSTALL...} --force-reinstall --no-deps {wheel}").run()?;
     Ok(cmd!(sh, "cargo run --release --manifest-path benches/Cargo.toml -- {arguments...}")
         .run()?)
+}
+
+pub fn load_cost(sh: &Shell) -> Result<()> {
+    let h5wire = workspace::program(sh)?;
+    Ok(cmd!(sh, "python3 tools/load_cost.py {h5wire}").run()?)
 }

@@ -3,6 +3,7 @@
 mod conformance;
 mod libraries;
 mod lints;
+mod semver;
 
 use std::fs::File;
 use std::process::Command;
@@ -14,7 +15,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use crate::{firmware, fuzz, package, wasm};
+use crate::{c, firmware, fuzz, mutator, package, wasm, wheel};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +35,7 @@ enum Step {
     Test,
     /// The committed fixtures are what their scripts write
     Fixtures,
-    /// 5,000 selections against libhdf5
+    /// 5,000 selections, and operations on 5,000 pairs, against libhdf5
     Selections,
     /// libhdf5 reads object headers that were rewritten in place
     Rewrite,
@@ -44,22 +45,42 @@ enum Step {
     Corpus,
     /// The program against libhdf5 on three seeds of files that libhdf5 writes
     Seeds,
+    /// The program against libhdf5 on typed values, filters, virtual datasets and cache images
+    Data,
+    /// Zarr and xarray read manifests as h5py and netCDF-C read the files
+    Manifests,
+    /// The program reads a file while a SWMR writer appends to it
+    Swmr,
     /// The program's .npy files and slices against h5py and NumPy
     Npy,
     /// The validator refuses damaged files that libhdf5 cannot read
     Damage,
-    /// libhdf5 reads the fuzzing kit's files
+    /// The program on files that it once got wrong, and a deep check of damaged data
+    Faults,
+    /// libhdf5 reads the fuzzing kit's files, and gets the values that were written
     Generated,
+    /// Round trips and memory of checks and reads by ranges
+    Remote,
     /// The firmware under QEMU, and its budgets
     Firmware,
+    /// The C library against h5py, under valgrind, and on a Cortex-M4
+    C,
+    /// The libraries build for x86-64 and RISC-V kernels, and keep to their stack
+    Kernels,
     /// The npm package, its budget and the page
     Wasm,
+    /// The wheel in a new virtual environment: its tests, Dask, and its reads against h5py
+    Wheel,
     /// Each fuzz target, briefly
     Fuzz,
-    /// The crates package, and the program installs from them and from git
+    /// libFuzzer and AFL++ run a C harness with the mutator's libraries
+    Mutator,
+    /// The crates package, the program installs from them and from git, and the wheel from git
     Package,
     /// clippy on the workspace and the benchmark
     Clippy,
+    /// The libraries keep the API of the last release
+    Semver,
     /// cargo doc, with no warnings
     Docs,
     /// The libraries build for Cortex-M4 and WebAssembly
@@ -77,15 +98,25 @@ impl Step {
             Self::Rewrite => libraries::rewrite(sh),
             Self::RoundTrips => libraries::round_trips(sh),
             Self::Corpus => conformance::corpus(sh),
+            Self::Data => conformance::data(sh),
+            Self::Manifests => conformance::manifests(sh),
+            Self::Swmr => conformance::swmr(sh),
             Self::Npy => conformance::npy(sh),
             Self::Seeds => conformance::seeds(sh),
             Self::Damage => conformance::damage(sh),
+            Self::Faults => conformance::faults(sh),
             Self::Generated => conformance::generated(sh),
+            Self::Remote => libraries::remote(sh),
             Self::Firmware => firmware::ci(sh),
+            Self::C => c::ci(sh),
+            Self::Kernels => c::kernels(sh),
             Self::Wasm => wasm::ci(sh),
+            Self::Wheel => wheel::ci(sh),
             Self::Fuzz => fuzz::ci(sh),
-            Self::Package => package::run(sh),
+            Self::Mutator => mutator::ci(sh),
+            Self::Package => package::ci(sh),
             Self::Clippy => lints::clippy(sh),
+            Self::Semver => semver::run(sh),
             Self::Docs => lints::docs(sh),
             Self::Cross => libraries::cross(sh),
         }

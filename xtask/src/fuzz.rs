@@ -3,6 +3,8 @@
 //! cargo-fuzz needs a nightly compiler only for its sanitizers, which have little to find in code
 //! without `unsafe`. The coverage instrumentation alone is a set of stable flags.
 
+mod compare;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -11,7 +13,7 @@ use xshell::{Shell, cmd};
 
 use crate::workspace;
 
-const COVERAGE_FLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module \
+pub const COVERAGE_FLAGS: &str = "--cfg fuzzing -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
     -Cllvm-args=-sanitizer-coverage-pc-table \
@@ -22,6 +24,8 @@ const LIMITS: [&str; 2] = ["-timeout=10", "-rss_limit_mb=2048"];
 
 /// Traced comparisons see addresses, which differ from run to run.
 const REPEATABLE: [&str; 2] = ["-seed=1", "-use_cmp=0"];
+
+const PLAIN: (&str, &str) = ("H5WIRE_FUZZ_PLAIN", "1");
 
 #[derive(clap::Args, Default)]
 pub struct Args {
@@ -37,6 +41,12 @@ pub struct Args {
     /// Mutate whole files as plain bytes, to compare with the structure-aware mutator
     #[arg(long)]
     plain: bool,
+    /// Count the new edges of both mutators, over three runs each of that much CPU time
+    #[arg(long, conflicts_with_all = ["repeatable", "plain", "fresh"])]
+    compare: bool,
+    /// In the read target, do not ask the validator about the damage that the reader meets
+    #[arg(long)]
+    reader_alone: bool,
     /// The targets to run; all of them by default
     #[arg(ignore_case = true)]
     targets: Vec<Target>,
@@ -54,8 +64,12 @@ enum Target {
     Walk,
     /// Selections of a whole file's datasets, from a slice and from a device
     Read,
+    /// The walks and typed reads of h5wire-file, with and without salvage
+    File,
     /// The validator, and the reader on what it accepts
     Check,
+    /// Pipelines of every filter, with any parameters
+    Filters,
     /// The generators, whose output must be valid
     Generate,
 }
@@ -71,7 +85,8 @@ impl Target {
             Self::Selection => ("selections", 1024),
             Self::Header => ("headers", 4096),
             Self::Message => ("messages", 2048),
-            Self::Walk | Self::Read | Self::Check => ("files", 128 << 10),
+            Self::Walk | Self::Read | Self::File | Self::Check => ("files", 128 << 10),
+            Self::Filters => ("filters", 4096),
             Self::Generate => ("choices", 8192),
         }
     }
@@ -81,7 +96,8 @@ impl Target {
         match self {
             Self::Selection => 100_000,
             Self::Header | Self::Message => 1_000_000,
-            Self::Walk | Self::Read | Self::Check => 3_000,
+            Self::Walk | Self::Read | Self::File | Self::Check => 3_000,
+            Self::Filters => 30_000,
             Self::Generate => 1_500,
         }
     }
@@ -92,10 +108,14 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
     let programs = build(sh, targets)?;
     let seeds = workspace::scratch(sh, "fuzz-seeds")?;
     cmd!(sh, "cargo run -q -p h5wire-fuzzkit --example seeds -- {seeds} fixtures").run()?;
+    let filter_seeds = cmd!(sh, "cargo run -q -p h5wire-fuzz-bodies --example filter_seeds --");
+    filter_seeds.arg(seeds.join("filters")).arg("fixtures/codecs").run()?;
 
+    let _alone = args.reader_alone.then(|| sh.push_env("H5WIRE_FUZZ_READER_ALONE", "1"));
     let mut failed = Vec::new();
     for &target in targets {
-        if let Err(error) = fuzz(sh, target, &programs, &seeds, args) {
+        let run = if args.compare { compare::run } else { fuzz };
+        if let Err(error) = run(sh, target, &programs, &seeds, args) {
             eprintln!("error: {error:#}");
             failed.push(target.name());
         }
@@ -142,8 +162,7 @@ fn fuzz(sh: &Shell, target: Target, programs: &Path, seeds: &Path, args: &Args) 
         };
         fuzzer.arg(format!("-max_total_time={}", args.seconds)).args([corpus, seeds])
     };
-    let done =
-        fuzzer.envs(args.plain.then_some(("H5WIRE_FUZZ_PLAIN", "1"))).ignore_status().output()?;
+    let done = fuzzer.envs(args.plain.then_some(PLAIN)).ignore_status().output()?;
 
     // Each new input is a line of the log, and the last of those sums up the run.
     let log = String::from_utf8_lossy(&done.stderr);

@@ -1,17 +1,43 @@
 //! `cargo xtask package`: the release check.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::workspace;
+use crate::{wasm, wheel, workspace};
 
-const LIBRARIES: [&str; 5] =
-    ["h5wire", "h5wire-alloc", "h5wire-reader", "h5wire-check", "h5wire-fuzzkit"];
+const LIBRARIES: [&str; 7] = [
+    "h5wire",
+    "h5wire-alloc",
+    "h5wire-reader",
+    "h5wire-codecs",
+    "h5wire-file",
+    "h5wire-check",
+    "h5wire-fuzzkit",
+];
 const PROGRAM: &str = "h5wire-cli";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// Packages the crates, then installs the program outside the checkout in two ways.
+/// Leaves all that is published in `target/dist`. Each was installed and tested as a user gets it.
 pub fn run(sh: &Shell) -> Result<()> {
+    let dist = workspace::scratch(sh, "dist")?;
+    crates(sh, &dist)?;
+    wasm::ci(sh)?;
+    cmd!(sh, "npm pack --silent --pack-destination {dist} ./target/npm").run()?;
+    wheel::ci(sh)?;
+    sh.read_dir("target/wheels")?.iter().try_for_each(|wheel| sh.copy_file(wheel, &dist))?;
+    println!("the crates, the npm tarball and the wheel are in {}", dist.display());
+    Ok(())
+}
+
+/// The npm package and the wheel have steps of their own.
+pub fn ci(sh: &Shell) -> Result<()> {
+    crates(sh, &workspace::scratch(sh, "ci/crates")?)
+}
+
+/// Packages the crates, then installs the program outside the checkout in two ways, and the wheel.
+fn crates(sh: &Shell, dist: &Path) -> Result<()> {
     let (root, outside) = (workspace::root(), tempfile::tempdir()?);
     // Cargo takes a package's content as fixed by its version, so no earlier build may be reused.
     let target = outside.path().join("target");
@@ -24,7 +50,9 @@ pub fn run(sh: &Shell) -> Result<()> {
 
     let _outside = sh.push_dir(outside.path());
     for name in crates {
-        cmd!(sh, "tar -xzf {target}/package/{name}-{VERSION}.crate").run()?;
+        let archive = target.join(format!("package/{name}-{VERSION}.crate"));
+        sh.copy_file(&archive, dist)?;
+        cmd!(sh, "tar -xzf {archive}").run()?;
         for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
             ensure!(sh.path_exists(format!("{name}-{VERSION}/{file}")), "{name} lacks {file}");
         }
@@ -36,7 +64,8 @@ pub fn run(sh: &Shell) -> Result<()> {
     install_and_read(sh, "from-packages", &packages)?;
 
     let url = format!("file://{}", root.display());
-    install_and_read(sh, "from-git", &["--locked", "--git", &url, PROGRAM].map(String::from))
+    install_and_read(sh, "from-git", &["--locked", "--git", &url, PROGRAM].map(String::from))?;
+    wheel::install_from_git(sh, outside.path())
 }
 
 fn install_and_read(sh: &Shell, prefix: &str, source: &[String]) -> Result<()> {

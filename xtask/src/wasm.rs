@@ -24,11 +24,15 @@ pub fn run(sh: &Shell, args: &Args) -> Result<()> {
 pub fn ci(sh: &Shell) -> Result<()> {
     build(sh)?;
     // The allocator and the panic handler exist only on this target.
-    WASM.cargo(sh, "clippy")?.args(["--package", "h5wire-wasm", "--", "-D", "warnings"]).run()?;
-    let program = workspace::program(sh)?;
+    let program = workspace::program_without_codecs(sh)?;
+    let clippy = ["--package", "h5wire-wasm", "--features", "full", "--", "-D", "warnings"];
+    WASM.cargo(sh, "clippy")?.args(clippy).run()?;
     let _crate = sh.push_dir(sources());
     tool(sh, "eslint").args(["--max-warnings", "0"]).run()?;
     tool(sh, "prettier").args(["--check", "**/*.{js,ts}"]).run()?;
+    // The page imports the package from its folder `h5wire`.
+    let types = sh.create_dir(workspace::scratch(sh, "page-types")?.join("h5wire"))?;
+    copy_files(sh, &workspace::root().join("target/npm/full"), &types, &["ts"])?;
     for project in [".", "page", "page/worker"] {
         tool(sh, "tsc").args(["--noEmit", "--project", project]).run()?;
     }
@@ -51,25 +55,42 @@ fn build(sh: &Shell) -> Result<PathBuf> {
     let sources = sources();
     install_tools(sh, &sources)?;
     let package = workspace::scratch(sh, "npm")?;
-    compile(sh, &package)?;
-    copy_files(sh, &sources.join("package"), &package, &["js", "json", "ts"])?;
+    let full = sh.create_dir(package.join("full"))?;
+    compile(sh, &package, "")?;
+    compile(sh, &full, "full")?;
 
-    let page = workspace::scratch(sh, "page")?;
-    copy_files(sh, &package, &page, &["js", "wasm"])?;
-    sh.remove_path(page.join("node.js"))?;
-    for folder in ["page", "page/worker"] {
-        copy_files(sh, &sources.join(folder), &page, &["html", "css", "js"])?;
+    // Both entries are the same JavaScript, each beside its own module.
+    let shared = workspace::scratch(sh, "npm-types")?;
+    tool(sh, "tsc").arg("--project").arg(&sources).arg("--outDir").arg(&shared).run()?;
+    for from in [shared, sources.join("package")] {
+        copy_files(sh, &from, &package, &["js", "json", "ts"])?;
+        copy_files(sh, &from, &full, &["js", "ts"])?;
+        copy_files(sh, &from.join("full"), &full, &["js", "ts"])?;
     }
-
-    tool(sh, "tsc").arg("--project").arg(&sources).arg("--outDir").arg(&package).run()?;
-    let linked = ["docs/validating.md", "docs/findings.md", "docs/page.png"];
+    let linked = ["docs/validating.md", "docs/findings.md", "docs/remote.md", "docs/page.png"];
     for path in ["LICENSE-APACHE", "LICENSE-MIT"].iter().chain(&linked) {
         sh.copy_file(path, &package)?;
     }
     sh.copy_file("docs/web.md", package.join("README.md"))?;
+
+    let page = assemble_page(sh, &full)?;
     let _package = sh.push_dir(&package);
     cmd!(sh, "npm pkg set").arg(concat!("version=", env!("CARGO_PKG_VERSION"))).run()?;
     println!("the package is in {}, and the page in {}", package.display(), page.display());
+    Ok(page)
+}
+
+fn assemble_page(sh: &Shell, full: &Path) -> Result<PathBuf> {
+    let page = workspace::scratch(sh, "page")?;
+    let library = sh.create_dir(page.join("h5wire"))?;
+    copy_files(sh, full, &library, &["js", "wasm"])?;
+    for unused in ["node.js", "index-node.js", "bundled.js", "index-bundled.js", "embedded.js"] {
+        sh.remove_path(library.join(unused))?;
+    }
+    for folder in ["page", "page/worker"] {
+        copy_files(sh, &sources().join(folder), &page, &["html", "css", "js"])?;
+    }
+    sh.copy_file("fixtures/example.h5", &page)?;
     Ok(page)
 }
 
@@ -85,7 +106,8 @@ fn install_tools(sh: &Shell, sources: &Path) -> Result<()> {
     Ok(())
 }
 
-fn compile(sh: &Shell, package: &Path) -> Result<()> {
+/// Leaves a module in `folder`, with its bindings and its copy for bundlers.
+fn compile(sh: &Shell, folder: &Path, features: &str) -> Result<()> {
     // One `memory.copy` for each copied value compresses far better than its loads and stores.
     // The other passes that are off here spend code on speed.
     let flags = [
@@ -93,16 +115,26 @@ fn compile(sh: &Shell, package: &Path) -> Result<()> {
         "-Cllvm-args=-max-store-memcpy=1 -enable-pre=false -enable-load-pre=false -disable-lsr",
     ];
     WASM.cargo(sh, "rustc")?
-        .args(["--package", "h5wire-wasm", "--profile", "wasm"])
+        .args(["--package", "h5wire-wasm", "--profile", "wasm", "--features", features])
         .args(flags)
         .run()?;
     let module = WASM.artifacts("wasm").join("h5wire_wasm.wasm");
-    cmd!(sh, "cargo run --package xtask --features bindgen --bin bindgen -- {module} {package}")
+    cmd!(sh, "cargo run --package xtask --features bindgen --bin bindgen -- {module} {folder}")
         .run()?;
-    sh.remove_path(package.join("bindings_bg.wasm.d.ts"))?;
-    let module = package.join("bindings_bg.wasm");
-    let passes = ["-Oz", "--strip-debug", "--strip-target-features"];
-    Ok(tool(sh, "wasm-opt").args(passes).arg(&module).arg("-o").arg(&module).run()?)
+    sh.remove_path(folder.join("bindings_bg.wasm.d.ts"))?;
+    let module = folder.join("bindings_bg.wasm");
+    let optimize = |passes: &[&str]| {
+        tool(sh, "wasm-opt").args(passes).arg(&module).arg("-o").arg(&module).run()
+    };
+    // The passes that are skipped save bytes that gzip would have saved more of.
+    let skipped = ["merge-similar-functions", "local-cse", "code-folding"];
+    let skipped = skipped.map(|pass| format!("--skip-pass={pass}"));
+    let passes = ["--zero-filled-memory", "-Oz", "--strip-debug"];
+    optimize(&[&skipped.each_ref().map(String::as_str)[..], &passes].concat())?;
+    cmd!(sh, "node").arg(sources().join("order.js")).arg(&module).run()?;
+    optimize(&["--reorder-functions-by-name", "--strip-debug", "--strip-target-features"])?;
+    let (script, embedded) = (sources().join("embed.js"), folder.join("embedded.js"));
+    Ok(cmd!(sh, "node {script} {module} {embedded}").run()?)
 }
 
 fn copy_files(sh: &Shell, from: &Path, to: &Path, extensions: &[&str]) -> Result<()> {

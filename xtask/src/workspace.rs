@@ -29,6 +29,15 @@ pub fn program(sh: &Shell) -> Result<PathBuf> {
     build(sh, &["--release", "--package", "h5wire-cli"], "release/h5wire")
 }
 
+/// Builds the program with no more than the small WebAssembly module has, and returns its path.
+pub fn program_without_codecs(sh: &Shell) -> Result<PathBuf> {
+    // In a folder of its own, since other steps may be running the full program.
+    let target = root().join("target/without-codecs");
+    cmd!(sh, "cargo build --target-dir {target} --package h5wire-cli --no-default-features")
+        .run()?;
+    Ok(target.join("debug/h5wire").with_extension(std::env::consts::EXE_EXTENSION))
+}
+
 /// Builds an example, and returns its path.
 pub fn example(sh: &Shell, package: &str, name: &str) -> Result<PathBuf> {
     build(sh, &["--package", package, "--example", name], &format!("debug/examples/{name}"))

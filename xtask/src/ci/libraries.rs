@@ -15,6 +15,10 @@ pub fn fixtures(sh: &Shell) -> Result<()> {
 }
 
 pub fn selections(sh: &Shell) -> Result<()> {
+    let vectors = cmd!(sh, "python3 -m tools.algebra_vectors 1 5000").read()?;
+    let check = workspace::example(sh, "h5wire-alloc", "check_algebra_vectors")?;
+    cmd!(sh, "{check}").stdin(vectors).run()?;
+
     let Some(shared) = workspace::shared() else { return Ok(()) };
     let vectors = cmd!(sh, "python3 {shared}/conformance/selection_vectors.py 1 5000").read()?;
     let check = workspace::example(sh, "h5wire-alloc", "check_selection_vectors")?;
@@ -35,9 +39,26 @@ pub fn round_trips(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
+pub fn remote(sh: &Shell) -> Result<()> {
+    // The files take a gigabyte, so they are not left behind.
+    let folder = tempfile::tempdir()?;
+    let (folder, measure) = (folder.path(), workspace::example(sh, "h5wire-check", "remote")?);
+    cmd!(sh, "python3 -m tools.remote_files {folder}").run()?;
+    let corpus = workspace::shared().map(|shared| shared.join("corpus"));
+    Ok(cmd!(sh, "{measure} {folder} fixtures {corpus...}").run()?)
+}
+
 /// The Cortex-M4 has no `alloc` crate here, and the firmware step links a whole program for it.
 pub fn cross(sh: &Shell) -> Result<()> {
     let no_allocator = ["-p", "h5wire", "-p", "h5wire-alloc", "-p", "h5wire-reader"];
-    CORTEX_M4.cargo(sh, "build")?.args(no_allocator).arg("--no-default-features").run()?;
+    let codecs = ["-p", "h5wire-codecs", "--no-default-features", "--features", "without-alloc"];
+    CORTEX_M4.cargo(sh, "build")?.args(codecs).run()?;
+    let drivers = "--features=embedded-io,embedded-io-async,embedded-storage";
+    CORTEX_M4
+        .cargo(sh, "build")?
+        .args(no_allocator)
+        .arg(drivers)
+        .arg("--no-default-features")
+        .run()?;
     Ok(WASM.cargo(sh, "build")?.args(no_allocator).args(["-p", "h5wire-check"]).run()?)
 }

@@ -16,7 +16,7 @@ pub fn format(sh: &Shell) -> Result<()> {
 pub fn python(sh: &Shell) -> Result<()> {
     cmd!(sh, "python3 -m ruff format --check").run()?;
     cmd!(sh, "python3 -m ruff check").run()?;
-    let sources = cmd!(sh, "git ls-files *.py").read()?;
+    let sources = cmd!(sh, "git ls-files *.py *.pyi :!crates/h5wire-py/tests").read()?;
     Ok(cmd!(sh, "python3 -m mypy").args(sources.lines()).run()?)
 }
 
@@ -24,7 +24,7 @@ pub fn python(sh: &Shell) -> Result<()> {
 pub fn clippy(sh: &Shell) -> Result<()> {
     for scope in [
         "--workspace --all-targets --all-features",
-        "--package h5wire-alloc --package h5wire-reader --no-default-features",
+        "--package h5wire-alloc --package h5wire-reader --package h5wire-file --no-default-features",
         "--manifest-path benches/Cargo.toml --all-targets",
     ] {
         let scope = scope.split(' ');
