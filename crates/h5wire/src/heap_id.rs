@@ -32,6 +32,7 @@ pub struct VariableLength {
 
 impl VariableLength {
     /// Parses one element.
+    #[inline]
     pub fn parse(element: &[u8], context: Context) -> Result<Self> {
         wire::parse(element, context, Structure::VariableLength, |input| {
             let (input, len) = wire::le_u32(input)?;
