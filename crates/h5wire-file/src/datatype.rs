@@ -33,6 +33,8 @@ pub struct Datatype {
     has_pointers: bool,
     head: DatatypeHead,
     encoded: Box<[u8]>,
+    /// For an enumeration, the first member with each [`value_key`].
+    by_value: BTreeMap<u64, usize>,
 }
 
 /// What the elements of a [`Datatype`] are.
@@ -98,7 +100,15 @@ impl Datatype {
 
     /// The same compound, with only these of its members.
     pub(crate) fn with_members(&self, members: Vec<Member>) -> Self {
-        Self { kind: Kind::Compound(members), encoded: self.encoded.clone(), ..*self }
+        let (encoded, by_value) = (self.encoded.clone(), BTreeMap::new());
+        Self { kind: Kind::Compound(members), encoded, by_value, ..*self }
+    }
+
+    /// The name that an enumeration gives to a stored value.
+    pub(crate) fn name_of(&self, stored: &[u8]) -> Option<&Text> {
+        let Kind::Enum { members, .. } = &self.kind else { return None };
+        let mut candidates = members.iter().skip(*self.by_value.get(&value_key(stored))?);
+        candidates.find(|(_, value)| value == stored).map(|(name, _)| name)
     }
 
     /// Gives `None` where a size does not fit 32 bits.
@@ -106,13 +116,17 @@ impl Datatype {
         let inner = |view| Self::lay_out(view, context).map(Box::new);
         let head = DatatypeHead::of(view);
         let mut size = checked(head.stored_size(context));
+        let mut by_value = BTreeMap::new();
         let kind = match view.kind() {
             DatatypeKind::Integer(format)
             | DatatypeKind::Bitfield(format)
             | DatatypeKind::Time(format) => Kind::Number(NumberType::Integer(format)),
             DatatypeKind::Float(format) => Kind::Number(NumberType::Float(format)),
             DatatypeKind::Enum(names) => {
-                let members = names.members().map(|(name, value)| (name.into(), value.into()));
+                let members = names.members().enumerate().map(|(place, (name, value))| {
+                    by_value.entry(value_key(value)).or_insert(place);
+                    (name.into(), value.into())
+                });
                 Kind::Enum { base: inner(names.base())?, members: members.collect() }
             }
             DatatypeKind::Complex(part) => Kind::Complex(inner(part)?),
@@ -138,7 +152,7 @@ impl Datatype {
             _ => false,
         };
         let size = size.to().filter(|&size| size > 0)?;
-        Some(Self { size, kind, has_pointers, head, encoded: view.bytes().into() })
+        Some(Self { size, kind, has_pointers, head, encoded: view.bytes().into(), by_value })
     }
 
     /// Each member moves by what those at lower offsets grew or shrank.
@@ -174,8 +188,13 @@ impl Datatype {
         let (size, encoded) = ((product(dims) * self.size).to()?, self.encoded.clone());
         let Self { has_pointers, head, .. } = self;
         let kind = Kind::Array { shape: dims.iter().collect(), item: Box::new(self) };
-        Some(Self { size, kind, has_pointers, head, encoded })
+        Some(Self { size, kind, has_pointers, head, encoded, by_value: BTreeMap::new() })
     }
+}
+
+/// Tells apart all values of up to 8 bytes, and most wider ones.
+fn value_key(stored: &[u8]) -> u64 {
+    stored.iter().fold(0, |key, &byte| key.rotate_left(8) ^ u64::from(byte))
 }
 
 fn product(dims: Coords<'_>) -> Checked {
@@ -263,5 +282,23 @@ impl fmt::Display for Datatype {
 impl fmt::Debug for Datatype {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wide_values_with_one_key_keep_their_names() {
+        let values = [1u128, 1 << 64, 7].map(u128::to_le_bytes);
+        assert_eq!(value_key(&values[0]), value_key(&values[1]));
+        // Version 3, two members, 16 bytes; then the unsigned base, the names and the values.
+        let head = b"\x38\x02\0\0\x10\0\0\0\x10\0\0\0\x10\0\0\0\0\0\x80\0a\0b\0";
+        let message = [&head[..], &values[0], &values[1]].concat();
+        let view = DatatypeRef::parse(&message, Context::default()).unwrap();
+        let datatype = Datatype::lay_out(view, Context::default()).unwrap();
+        let names = values.map(|value| datatype.name_of(&value).and_then(Text::to_str));
+        assert_eq!(names, [Some("a"), Some("b"), None]);
     }
 }

@@ -82,9 +82,8 @@ impl<'e> Stored<'e> {
     ) -> Result<Part<'e, 'a, S>, S> {
         Ok(match self.datatype.kind() {
             &Kind::Number(format) => Part::Number(format),
-            Kind::Enum { base, members } => {
-                let name = members.iter().find(|(_, value)| value == self.bytes);
-                Part::Enum(name.map(|(name, _)| name), Self { datatype: base, ..self })
+            Kind::Enum { base, .. } => {
+                Part::Enum(self.datatype.name_of(self.bytes), Self { datatype: base, ..self })
             }
             Kind::Complex(part) => Part::Complex(self.split(part, part.size())),
             Kind::String(string) => Part::String(StoredString::Fixed(self.bytes, string.padding)),

@@ -3,6 +3,7 @@
 //! The functions here recurse, as deep as the parser lets types nest.
 
 use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use h5wire::message::{ByteOrder, IntegerType, NumberType, StringPadding};
@@ -22,7 +23,7 @@ pub(super) enum Conversion {
     Float(NumberType, bool),
     String(StringPadding, StringPadding),
     /// Each value of an enumeration, with the value that has its name.
-    Names(Vec<(Vec<u8>, Vec<u8>)>),
+    Names(BTreeMap<Vec<u8>, Vec<u8>>),
     /// To a complex number's real part, which has this size.
     Real(Box<Conversion>, u64),
     /// With the sizes of an item.
@@ -60,10 +61,11 @@ impl Conversion {
                 Some(Self::Members([(Self::find(part, to)?, real, whole)].into()))
             }
             (Kind::Enum { members: old, .. }, Kind::Enum { members: new, .. }) => {
-                let renamed = |(name, value): &(_, Vec<u8>)| {
-                    Some((value.clone(), new.iter().find(|(other, _)| other == name)?.1.clone()))
-                };
-                old.iter().map(renamed).collect::<Option<_>>().map(Self::Names)
+                // Of two members with one name or value, the first counts.
+                let new = BTreeMap::from_iter(new.iter().rev().map(|(name, value)| (name, value)));
+                let renamed =
+                    |(name, value): &(_, Vec<u8>)| Some((value.clone(), new.get(name)?.to_vec()));
+                old.iter().rev().map(renamed).collect::<Option<_>>().map(Self::Names)
             }
             (Kind::String(a), Kind::String(b)) if a.padding == b.padding && is_as_large => {
                 Some(Self::Same)
@@ -148,8 +150,8 @@ impl Conversion {
                 let room = to.len().saturating_sub((new == StringPadding::NUL_TERMINATED).into());
                 to.iter_mut().take(room).zip(text).for_each(|(to, from)| *to = *from);
             }
-            Self::Names(ref values) => match values.iter().find(|(old, _)| old == from) {
-                Some((_, new)) => copy(new, to),
+            Self::Names(ref values) => match values.get(from) {
+                Some(new) => copy(new, to),
                 // libhdf5 marks a value that has no name so.
                 None => to.fill(u8::MAX),
             },
