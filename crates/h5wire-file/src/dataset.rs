@@ -121,13 +121,16 @@ impl Dataset {
         sources: &mut Sources,
     ) -> Result<(Extent, Layout, Route)> {
         let mut extent = Extent::read(object.reader().dataspace()?)?;
-        let stored = match object.reader().with_stride(datatype.stride()) {
+        let opened = object.reader().with_stride(datatype.stride());
+        let stored = match opened {
+            // It is large, so it stays where it is.
+            Ok(ref stored) => stored,
             Err(h5wire_reader::Error::Format(fault))
                 if is_cut_data(fault) && object.file().is_salvaging() =>
             {
                 return Ok((extent, Layout::Contiguous, Route::Cut(fault)));
             }
-            stored => stored?,
+            Err(error) => return Err(error.into()),
         };
         let (layout, route) = match stored.storage() {
             Storage::Compact(_) => (Layout::Compact, Route::Reader),

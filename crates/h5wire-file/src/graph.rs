@@ -25,6 +25,9 @@ use crate::{Link, LinkTarget, Text};
 /// No link takes less of a file besides its text: a version, flags, a length and an address.
 const LEAST_LINK_SIZE: u8 = 5;
 
+/// Room for this many bytes spares most paths a second allocation.
+const USUAL_PATH_SIZE: usize = 56;
+
 /// An object that was reached.
 #[derive(Debug)]
 pub struct Node {
@@ -160,30 +163,43 @@ impl Graph {
     /// The path by which a node was first reached, or that of its link `name`. One of more than
     /// `most` bytes loses its first groups to `…`.
     pub fn path(&self, node: usize, name: Option<&[u8]>, most: usize) -> Text {
-        let mut names: Vec<&[u8]> = name.into_iter().collect();
-        let (mut next, mut len) = (Some(node), name.map_or(0, <[u8]>::len));
+        // A node knows only its parent, so the path is written backwards and then turned.
+        let mut path = Vec::with_capacity(USUAL_PATH_SIZE);
+        path.extend(name.unwrap_or_default().iter().rev());
+        let (mut next, mut has_part) = (Some(node), name.is_some());
         while let Some(node) = next.and_then(|index| self.nodes.get(index)) {
-            len = len.saturating_add(node.name.len()).saturating_add(1);
-            if len > most && !names.is_empty() {
-                names.push("…".as_bytes());
-                break;
-            }
-            names.push(&node.name);
-            next = node.parent;
+            let is_cut = has_part && path.len().saturating_add(node.name.len()) >= most;
+            path.extend(has_part.then_some(b'/'));
+            path.extend(if is_cut { "…".as_bytes() } else { &node.name }.iter().rev());
+            (next, has_part) = (node.parent.filter(|_| !is_cut), true);
         }
-        names.reverse();
-        if names == [b""] { "/".into() } else { names.join(&b'/').into() }
+        path.reverse();
+        if path.is_empty() { "/".into() } else { path.into() }
     }
 
     fn reach(&mut self, address: u64, parent: Option<usize>, name: &[u8]) -> usize {
-        let index = self.find(address).unwrap_or(self.nodes.len());
+        let index = *self.by_address.entry(address).or_insert(self.nodes.len());
         match self.nodes.get_mut(index) {
             Some(node) => node.uses = node.uses.saturating_add(1),
-            None => {
-                self.by_address.insert(address, index);
-                self.nodes.push(Node { address, uses: 1, parent, name: name.into() });
-            }
+            None => self.nodes.push(Node { address, uses: 1, parent, name: name.into() }),
         }
         index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_path_loses_its_first_groups() {
+        let mut graph = Graph::new(0);
+        let root = graph.add_start(0, b"");
+        let outer = graph.reach(1, Some(root), b"outer");
+        let inner = graph.reach(2, Some(outer), b"inner");
+        assert_eq!([graph.path(root, None, 0), graph.path(root, Some(b"x"), 2)], ["/", "/x"]);
+        let cut = [14, 13, 12, 0].map(|most| graph.path(inner, Some(b"x"), most));
+        assert_eq!(cut, ["/outer/inner/x", "…/outer/inner/x", "…/inner/x", "…/x"]);
+        assert_eq!(graph.path(inner, None, 0), "…/inner");
     }
 }

@@ -1,6 +1,7 @@
 //! What groups, datasets and committed datatypes have in common.
 
 use alloc::format;
+use alloc::sync::Arc;
 use alloc::vec::{IntoIter, Vec};
 use core::fmt;
 
@@ -19,7 +20,9 @@ use crate::{
 
 /// A group, a dataset or a committed datatype.
 #[derive(Clone)]
-pub struct Object {
+pub struct Object(Arc<Opened>);
+
+struct Opened {
     file: File,
     reader: h5wire_reader::Object<'static, ()>,
     path: Text,
@@ -27,7 +30,7 @@ pub struct Object {
 
 impl fmt::Debug for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "<{} {:?}>", self.kind_name(), self.path)
+        write!(f, "<{} {:?}>", self.kind_name(), self.path())
     }
 }
 
@@ -40,21 +43,21 @@ impl Object {
     pub(crate) fn open(file: &File, address: u64, path: Text) -> Result<Self> {
         let reader =
             file.steadily(|| Ok(file.reader().object_at(address)?.rebind(&()))).about(&path)?;
-        Ok(Self { file: file.clone(), reader, path })
+        Ok(Self(Arc::new(Opened { file: file.clone(), reader, path })))
     }
 
     pub(crate) fn reader(&self) -> h5wire_reader::Object<'_, Device> {
-        self.reader.rebind(self.file.device())
+        self.0.reader.rebind(self.file().device())
     }
 
     /// The file that the object is in.
     pub fn file(&self) -> &File {
-        &self.file
+        &self.0.file
     }
 
     /// The path by which the object was opened. It starts with `/`, or with an `@address`.
     pub fn path(&self) -> &Text {
-        &self.path
+        &self.0.path
     }
 
     /// The address of the header, which identifies the object in its file.
@@ -86,7 +89,7 @@ impl Object {
     pub fn read_datatype(&self) -> Result<Datatype> {
         let reader = self.reader();
         let read = |stored| Datatype::read(stored, reader.file().context());
-        reader.datatype().and_then(read).about(&self.path)
+        reader.datatype().and_then(read).about(self.path())
     }
 
     /// The attribute of this name.
@@ -94,7 +97,7 @@ impl Object {
         let name = name.as_ref();
         self.find_attribute(name)?.ok_or_else(|| {
             let hint = did_you_mean(name, self.attribute_names().unwrap_or_default().into_iter());
-            let message = format_args!("{} has no attribute {}{hint}", self.path, Quoted(name));
+            let message = format_args!("{} has no attribute {}{hint}", self.path(), Quoted(name));
             Error::new(ErrorKind::NotFound, message)
         })
     }
@@ -129,16 +132,16 @@ impl Object {
             Err(error) => (None, Some(Err(error))),
         };
         // The names of valid attributes lie apart, so they cannot take more memory than the file.
-        let mut memory = crate::memory::Memory::new(self.file.reader().data_size());
+        let mut memory = crate::memory::Memory::new(self.file().reader().data_size());
         listing.into_iter().flatten().chain(failure).map(move |found| {
-            let found = found.about(&self.path)?;
-            memory.take(found.name().len().into()).about(&self.path)?;
-            Ok((bytes(found.name()).about(&self.path)?.into(), found))
+            let found = found.about(self.path())?;
+            memory.take(found.name().len().into()).about(self.path())?;
+            Ok((bytes(found.name()).about(self.path())?.into(), found))
         })
     }
 
     pub(crate) fn attribute_subject(&self, name: &[u8]) -> alloc::string::String {
-        format!("{}: attribute {}", self.path, Quoted(name))
+        format!("{}: attribute {}", self.path(), Quoted(name))
     }
 
     fn expect(self, kind: ObjectKind) -> Result<Self> {
@@ -146,7 +149,7 @@ impl Object {
             return Ok(self);
         }
         let (found, wanted) = (self.kind_name(), crate::group::kind_name(kind));
-        Err(Error::wrong_type(format_args!("{} is a {found}, not a {wanted}", self.path)))
+        Err(Error::wrong_type(format_args!("{} is a {found}, not a {wanted}", self.path())))
     }
 }
 
@@ -160,7 +163,7 @@ pub struct Attributes<'a> {
 
 impl fmt::Debug for Attributes<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "<attributes of {:?}>", self.owner.path)
+        write!(f, "<attributes of {:?}>", self.owner.path())
     }
 }
 
@@ -190,7 +193,7 @@ impl ObjectMethods for Object {
     fn find_link(&self, name: &[u8]) -> Result<Option<Link>> {
         match self.look_up(name) {
             Err(error) if has_reason(&error, Reason::NoSuchLink) => Ok(None),
-            found => found.map(Some).about(&self.path),
+            found => found.map(Some).about(self.path()),
         }
     }
 }
