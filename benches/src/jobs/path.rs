@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use h5wire_check::{Options, Validator};
+use h5wire_file::{FromElements, PackedStrings};
 use h5wire_reader::FileSource;
 use zerocopy::IntoBytes;
 
@@ -82,12 +83,24 @@ pub fn deep_check(track: &Track) -> Result<Vec<Outcome>> {
     race.run()
 }
 
-/// Each string is owned, and is freed within the run.
-pub fn strings(track: &Track) -> Result<Vec<Outcome>> {
+/// As the other readers give them: each string is an allocation.
+pub fn owned_strings(track: &Track) -> Result<Vec<Outcome>> {
+    strings(track, |strings: Vec<String>| strings.concat())
+}
+
+pub fn packed_strings(track: &Track) -> Result<Vec<Outcome>> {
+    strings(track, |strings: PackedStrings| strings.iter().collect())
+}
+
+/// The strings are freed within the run.
+fn strings<T: FromElements + 'static>(
+    track: &Track,
+    join: fn(T) -> String,
+) -> Result<Vec<Outcome>> {
     let digest = |strings: Vec<String>| Ok(crc32(strings.concat().as_bytes()));
     let (path, mut race) = (&track.path, track.race());
     let work = || Ok(h5wire_file::open(path)?.dataset("data")?.read()?);
-    race.enter_with(Who::H5wire, work, digest)?;
+    race.enter_with(Who::H5wire, work, move |strings| Ok(crc32(join(strings).as_bytes())))?;
     let work = || Ok(rust_hdf5::H5File::open(path)?.dataset("data")?.read_vlen_strings()?);
     race.enter_with(RUST_HDF5, work, digest)?;
     let work = || Ok(hdf5_pure::File::open(path)?.dataset("data")?.read_string()?);

@@ -103,7 +103,7 @@ impl<'a, S: Source + ?Sized> HeapIndex<'a, S> {
         let mut collection =
             Collection { objects: Vec::new(), displaced: BTreeMap::new(), fault: None };
         let mut repeated = None;
-        let outcome = Survey::new(file, sink).collection(address, &mut |index, object| {
+        let outcome = Survey::new(file, sink).collection(address, |index, object| {
             let place = collection.objects.len();
             // Of two objects with one index, libhdf5 takes the later.
             let is_repeat = collection.get(index.into()).is_some();

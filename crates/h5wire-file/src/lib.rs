@@ -83,6 +83,7 @@ mod salvage;
 mod slices;
 mod sparse;
 mod stream;
+mod strings;
 #[cfg(feature = "std")]
 mod swmr;
 mod text;
@@ -119,6 +120,7 @@ pub use resolver::FolderResolver;
 pub use resolver::{Resolved, Resolver};
 pub use sparse::{OnMiss, Sparse, SparseError};
 pub use stream::Windows;
+pub use strings::PackedStrings;
 pub use text::Text;
 pub use typed::{Element, FromElements, Numeric};
 pub use value::Value;

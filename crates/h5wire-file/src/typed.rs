@@ -1,5 +1,6 @@
 //! Stored elements as Rust's types.
 
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -31,7 +32,8 @@ use crate::{Datatype, Elements, Error, ErrorKind, Kind, Number, Reference, Resul
 /// | [`Value`] | Anything |
 pub trait Element: sealed::Decode {}
 
-/// What a read can give: one [`Element`], a `Vec` of them, or an `ndarray::Array`.
+/// What a read can give: one [`Element`], a `Vec` or an `ndarray::Array` of them, or
+/// [`PackedStrings`](crate::PackedStrings).
 pub trait FromElements: sealed::Collect {}
 
 /// The [`Element`]s that are numbers, and so can be [read into a buffer](Elements::read_into).
@@ -139,7 +141,7 @@ impl<'a> Reading<'a> {
     }
 
     #[cfg_attr(not(target_family = "wasm"), inline(always))]
-    pub(crate) fn text(&mut self, stored: Stored<'_>) -> Result<Vec<u8>> {
+    pub(crate) fn text<'t>(&'t mut self, stored: Stored<'t>) -> Result<Cow<'t, [u8]>> {
         let text = match stored.open(&mut self.heap)? {
             Part::String(string) => self.strings.text(&string)?,
             Part::Enum(Some(name), _) => name.as_bytes().into(),
@@ -147,7 +149,7 @@ impl<'a> Reading<'a> {
             _ => return Err(wrong_type(stored, "a string")),
         };
         self.memory.take(text.len().into())?;
-        Ok(text.into_owned())
+        Ok(text)
     }
 
     /// Shows `each` the items of a list of any kind.
@@ -283,17 +285,24 @@ impl Decode for bool {
 
 impl Decode for Text {
     fn decode(stored: Stored<'_>, reading: &mut Reading<'_>) -> Result<Self> {
-        reading.text(stored).map(Self::from)
+        Ok(reading.text(stored)?.into())
     }
 }
 
 impl Decode for String {
+    #[inline]
     fn decode(stored: Stored<'_>, reading: &mut Reading<'_>) -> Result<Self> {
-        Self::from_utf8(reading.text(stored)?).or_else(|error| match reading.is_lossy {
-            true => Ok(Self::from_utf8_lossy(error.as_bytes()).into_owned()),
-            false => Err(Error::inexact("the string is not UTF-8; read it as Text, or as lossy")),
-        })
+        let text = reading.text(stored)?.into_owned();
+        utf8(text, reading.is_lossy)
     }
+}
+
+#[inline]
+pub(crate) fn utf8(text: Vec<u8>, is_lossy: bool) -> Result<String> {
+    String::from_utf8(text).or_else(|error| match is_lossy {
+        true => Ok(String::from_utf8_lossy(error.as_bytes()).into_owned()),
+        false => Err(Error::inexact("the string is not UTF-8; read it as Text, or as lossy")),
+    })
 }
 
 impl Decode for Option<Reference> {

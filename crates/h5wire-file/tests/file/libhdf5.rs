@@ -1,6 +1,6 @@
 //! Every dataset and attribute of every fixture.
 
-use h5wire_file::{Elements, ErrorKind, Reference, Value};
+use h5wire_file::{Elements, ErrorKind, PackedStrings, Reference, Value};
 use serde_json::{Value as Json, json};
 
 use crate::{fixture, fixture_path};
@@ -23,6 +23,10 @@ fn compare(elements: &Elements, want: &Json) -> bool {
         return false;
     };
     assert_eq!(want.len(), got.len(), "{elements:?}");
+    if let Some(Value::String(_)) = got.first() {
+        let (each, packed) = (elements.lossy().read::<Vec<String>>(), elements.lossy().read());
+        assert!(PackedStrings::iter(&packed.unwrap()).eq(&each.unwrap()), "{elements:?}");
+    }
     for (want, got) in want.iter().zip(got) {
         match got {
             Value::Number(number) if want.is_f64() => assert_eq!(json!(number.to_f64()), *want),

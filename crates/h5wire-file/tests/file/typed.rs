@@ -1,6 +1,6 @@
 //! Records, conversions, dimensions and strides.
 
-use h5wire_file::{Dimension, ErrorKind, File, Number, Reference, Value};
+use h5wire_file::{Dimension, ErrorKind, File, Number, PackedStrings, Reference, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -60,6 +60,28 @@ fn chosen_fields_are_read_alone() {
         Some(&Value::Enum(Number::Unsigned(3), Some("Rain".into())))
     );
     assert!(stations.read_records::<(u16, String)>().is_err());
+}
+
+#[test]
+fn strings_in_one_buffer_are_each_utf8() {
+    let names = |bytes: Vec<u8>| {
+        let stations = File::from_bytes(bytes).unwrap().dataset("stations").unwrap();
+        stations.slice(":2").unwrap().field("name").unwrap()
+    };
+    let mut bytes = fixture_bytes("records.h5");
+    let strings: PackedStrings = names(bytes.clone()).read().unwrap();
+    assert_eq!([0, 1, 2].map(|index| strings.get(index)), [Some("Oslo"), Some("Zürich"), None]);
+
+    // Joined, the two names would be UTF-8.
+    for (old, new) in [(&b"Oslo"[..], &b"Osl\xc3"[..]), ("Zür".as_bytes(), b"\xbcZur")] {
+        let at = bytes.windows(old.len()).position(|it| it == old).unwrap();
+        bytes[at..at + old.len()].copy_from_slice(new);
+    }
+    let names = names(bytes);
+    assert_eq!(names.read::<PackedStrings>().unwrap_err().kind(), ErrorKind::Inexact);
+    assert!(
+        names.lossy().read::<PackedStrings>().unwrap().iter().eq(["Osl\u{fffd}", "\u{fffd}Zurich"])
+    );
 }
 
 #[test]

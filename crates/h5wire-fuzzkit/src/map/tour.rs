@@ -220,7 +220,7 @@ pub(super) fn global_heaps(file: File<'_>, bytes: &[u8], base: u64, claims: &mut
         while let Some(distance) = bytes.get(gap.clone()).and_then(find_global_heap) {
             let Some(start) = gap.nth(distance) else { break };
             if let Some(address) = (checked(start) - base).get() {
-                claims.survey(file, |survey| survey.collection(address, &mut |_, _| {}));
+                claims.survey(file, |survey| survey.collection(address, |_, _| {}));
             }
             gap.start = claims.part_at(start).map_or(gap.start, |heap| heap.range.end);
         }

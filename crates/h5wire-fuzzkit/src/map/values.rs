@@ -61,8 +61,8 @@ pub(crate) fn addresses_of(map: &Map, owner: usize) -> Vec<Field> {
 pub(crate) fn heap_objects(map: &Map, offset: usize) -> Vec<Range<usize>> {
     let mut objects = Vec::new();
     if let Some((file, address)) = map.file().zip(map.address_of(offset)) {
-        let mut each = |_, object| objects.extend(range_of(object));
-        Survey::new(file, &mut Claims::default()).collection(address, &mut each).ok();
+        let each = |_, object| objects.extend(range_of(object));
+        Survey::new(file, &mut Claims::default()).collection(address, each).ok();
     }
     objects
 }

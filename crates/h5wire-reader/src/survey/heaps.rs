@@ -23,8 +23,9 @@ const SHARED_ID_POSITION: u8 = 9;
 const IN_HEAP: u64 = 0;
 const IN_HEADER: u64 = 1;
 
-/// How many bytes of a global heap collection are read in one go.
-const HEADERS_AHEAD: usize = 512;
+/// How many bytes of a global heap collection are read in one go. It is more than a page, so
+/// that a large heap does not fill the cache that serves the metadata.
+const HEADERS_AHEAD: usize = 8 << 10;
 
 impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     /// Surveys a local heap and its free list.
@@ -53,7 +54,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
     pub fn collection(
         &mut self,
         address: u64,
-        each: &mut dyn FnMut(u16, Span<'a, S>),
+        mut each: impl FnMut(u16, Span<'a, S>),
     ) -> Result<(), S> {
         let collection = Collection::open(&self.file, address)?;
         if !self.claim(collection.span) {
