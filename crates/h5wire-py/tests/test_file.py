@@ -71,6 +71,9 @@ def test_a_group_is_a_mapping(sample):
     assert {name for name, value in file.items() if value is None} == {"dangling", "outside"}
     assert file.get("outside", getlink=True) == h5wire.ExternalLink("o.h5", "/g")
     assert file.get("dangling", getlink=True) == h5wire.SoftLink("/no")
+    assert file.get("run", getclass=True) is h5wire.Group
+    assert file.get("dangling", getclass=True, getlink=True) is h5wire.SoftLink
+    assert list(reversed(file["run"])) == ["flat", "cube", "again"]
     assert file["run/again"] == file["run"] == file["run/cube"].parent != file
     assert file["run"].file == file
     assert file["run"].visit(lambda name: name if "l" in name else None) == "flat"

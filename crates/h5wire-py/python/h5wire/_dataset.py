@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native
+from ._convert import assign, converted
 from ._dimension import Dimension
 from ._errors import RequestError
 from ._index import read_index
@@ -54,7 +55,8 @@ class _Sliceable:
             raise ValueError("a dataset cannot become an array without a copy")
         if self.shape is None:
             raise TypeError("an empty dataset cannot become an array")
-        return np.asarray(self[...], dtype)
+        values = np.asarray(self[...])
+        return values if dtype is None else converted(values, np.dtype(dtype))
 
 
 class Dataset(Object, _Sliceable, kind="dataset"):
@@ -218,19 +220,27 @@ class Dataset(Object, _Sliceable, kind="dataset"):
         rows = min(rows, max(1, _MOST_ROWS_BYTES // row_bytes))
         return (row for start in range(0, count, rows) for row in self[start : start + rows])
 
-    def iter_chunks(self) -> Iterator[tuple[slice, ...]]:
-        """The slices of each data chunk."""
+    def iter_chunks(self, sel: Any = None) -> Iterator[tuple[slice, ...]]:
+        """The slices of each data chunk, or of its part in `sel`, which has an index per axis."""
         if self.chunks is None:
             raise TypeError("the dataset is not stored in chunks")
-        sides = [
-            [slice(start, min(start + chunk, size), 1) for start in range(0, size, chunk)]
-            for size, chunk in zip(self.shape, self.chunks, strict=True)
-        ]
-        return itertools.product(*sides)
+        indexes = [slice(None)] * self.ndim if sel is None else sel
+        indexes = indexes if isinstance(indexes, Sequence) else [indexes]
+        if len(indexes) != self.ndim:
+            raise RequestError(f"expected an index for each of {self.ndim} axes, not {sel!r}")
+        return itertools.product(*map(_chunk_sides, indexes, self.shape, self.chunks))
 
     def read_direct(self, dest: Array, source_sel: Any = None, dest_sel: Any = None) -> None:
-        """Reads a part into a part of `dest`."""
-        dest[... if dest_sel is None else dest_sel] = self[() if source_sel is None else source_sel]
+        """Reads a part into a part of `dest`, and converts as `astype` does."""
+        if self.shape is None:
+            raise TypeError("an empty dataset has nothing to read")
+        place = np.index_exp[... if dest_sel is None else dest_sel]
+        # With an ellipsis, even one element is an array.
+        place += () if any(index is ... for index in place) else (...,)
+        part = dest[place]
+        assign(part, self._read(np.index_exp[... if source_sel is None else source_sel]))
+        if not np.may_share_memory(part, dest):
+            dest[place] = part
 
     def asstr(self, encoding: str | None = None, errors: str = "strict") -> "DatasetView":
         """A view that reads strings as `str`, by default in the encoding that the file states."""
@@ -240,8 +250,8 @@ class Dataset(Object, _Sliceable, kind="dataset"):
         return DatasetView(self, np.dtype(object), convert=convert)
 
     def astype(self, dtype: DTypeLike) -> "DatasetView":
-        """A view that converts what it reads, as NumPy's `astype` does."""
-        convert = functools.partial(np.asarray, dtype=dtype)
+        """A view that converts what it reads, with members matched by name and integers clamped."""
+        convert = functools.partial(converted, dtype=np.dtype(dtype))
         return DatasetView(self, np.dtype(dtype), convert=convert)
 
     def fields(self, names: str | Sequence[str]) -> "DatasetView":
@@ -250,6 +260,16 @@ class Dataset(Object, _Sliceable, kind="dataset"):
 
     def _summary(self) -> str:
         return f": shape {self.shape}, {self.dtype}"
+
+
+def _chunk_sides(index: Any, size: int, chunk: int) -> list[slice]:
+    picked = range(size)[index]
+    if isinstance(picked, int):
+        return [slice(picked, picked + 1, 1)]
+    if picked.step != 1:
+        raise RequestError(f"expected a slice without a step, not {index}")
+    starts = range(picked.start // chunk * chunk, picked.stop, chunk) if picked else ()
+    return [slice(max(start, picked.start), min(start + chunk, picked.stop), 1) for start in starts]
 
 
 class DatasetView(_Sliceable):

@@ -34,5 +34,9 @@ class RequestError(Error, ValueError):
     """The request does not fit the object."""
 
 
+class IndexCountError(RequestError, IndexError):
+    """Too many indexes: a `ValueError` in h5py, and an `IndexError` in NumPy."""
+
+
 class DataWarning(UserWarning):
-    """A result lacks something: data was lost, absent or rounded, or a link was left out."""
+    """A result lacks something: data was lost, absent or changed, or a link was left out."""

@@ -43,14 +43,26 @@ class Group(Object, Mapping[str, Any], kind="group"):
             raise NotFoundError("no object has an empty name")
         return self._reach(path)
 
-    def get(self, key: Name | Reference, default: Any = None, *, getlink: bool = False) -> Any:
-        """The object, or with `getlink` the link itself. `default` stands in for what is absent."""
-        if getlink and not isinstance(key, Reference):
-            return self._link(encoded(key)) or default
+    def get(
+        self,
+        key: Name | Reference,
+        default: Any = None,
+        getclass: bool = False,
+        getlink: bool = False,
+    ) -> Any:
+        """The object, or with `getlink` the link itself, or with `getclass` the class of either.
+
+        `default` stands in for what is absent.
+        """
         try:
-            return self[key]
+            found = (
+                self[key] if not getlink or isinstance(key, Reference) else self._link(encoded(key))
+            )
         except NotFoundError:
+            found = None
+        if found is None:
             return default
+        return type(found) if getclass else found
 
     def __contains__(self, key: object) -> bool:
         """Whether there is such a link, wherever it leads."""
@@ -83,6 +95,9 @@ class Group(Object, Mapping[str, Any], kind="group"):
     def __iter__(self) -> Iterator[str]:
         """The names as they were created if the group tracks that, and else sorted."""
         return map(decoded, self._handle.node.link_names())
+
+    def __reversed__(self) -> Iterator[str]:
+        return reversed(list(self))
 
     def __len__(self) -> int:
         return len(self._handle.node.link_names())

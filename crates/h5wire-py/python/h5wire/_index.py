@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import _native
+from ._errors import IndexCountError
 from ._types import Array
 
 # Without data chunks, indexes that lie within this many bytes are read together.
@@ -26,10 +27,10 @@ def read_index(dataset: _native.Dataset, key: tuple[Any, ...], read: Read, items
     shape = dataset.shape or []
     parts = [part for index in key for part in _parts(index)]
     if sum(part is ... for part in parts) > 1:
-        raise IndexError("an index can only have a single ellipsis ('...')")
+        raise IndexCountError("an index can only have a single ellipsis ('...')")
     given = sum(part is not None and part is not ... for part in parts)
     if given > len(shape):
-        raise IndexError(f"too many indices: {given} for a dataset of shape {tuple(shape)}")
+        raise IndexCountError(f"too many indices: {given} for a dataset of shape {tuple(shape)}")
     gap = next((at for at, part in enumerate(parts) if part is ...), len(parts))
     parts[gap : gap + 1] = [slice(None)] * (len(shape) - given)
 
