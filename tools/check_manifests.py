@@ -19,6 +19,7 @@ import netCDF4
 import numpy as np
 import xarray
 import zarr
+from h5py import h5s, h5t
 
 VALUES = np.arange(30 * 8, dtype="<i4").reshape(30, 8)
 # With whether Zarr can decode the stored chunks.
@@ -32,6 +33,32 @@ FILTERS: dict[str, tuple[Any, bool]] = {
     "scaleoffset": ({"scaleoffset": 0}, False),
 }
 PADDED = np.dtype({"names": ["a", "b"], "formats": ["u1", ">f8"], "offsets": [0, 8]})
+
+NAMED = np.dtype([("name", "S4"), ("count", "<i4")])
+# Zarr's own value for an absent chunk is zeros only for some of these.
+HALF_WRITTEN = {
+    "padded": PADDED,
+    "named": NAMED,
+    "packed": np.dtype([("a", "u1"), ("b", "<c8")]),
+    "time": h5py.opaque_dtype(np.dtype("<m8[s]")),
+    "string": np.dtype("S3"),
+    "opaque": np.dtype("V3"),
+}
+
+
+def write_terminated(group: h5py.Group) -> None:
+    """Strings as C writes them, with what a used buffer had behind the NUL and without."""
+    string, record = h5t.C_S1.copy(), h5t.create(h5t.COMPOUND, NAMED.itemsize)
+    string.set_size(4)
+    record.insert(b"name", 0, string)
+    record.insert(b"count", 4, h5t.STD_I32LE)
+    for name, datatype, values in (
+        ("clean", string, np.array([b"abc", b"a"], "S4")),
+        ("used", string, np.array([b"abc", b"a\0zz"])),
+        ("member", record, np.array([(b"\0xyz", 256), (b"ab", 2)], NAMED)),
+    ):
+        dataset = group.create_dataset(name, values.shape, h5py.Datatype(datatype))
+        dataset.id.write(h5s.ALL, h5s.ALL, values, datatype)
 
 
 def write_plain(path: Path) -> None:
@@ -48,6 +75,11 @@ def write_plain(path: Path) -> None:
         for dtype in ("u1", ">i2", "<f2", ">f8", "<c8", "?", "S3"):
             file[f"types/{dtype}"] = VALUES.astype(dtype)
         file["types/padded"] = np.array([(1, 2.5), (3, -4.0)], PADDED)
+        for name, half in HALF_WRITTEN.items():
+            ones = np.ones(2 * half.itemsize, "u1").view(half)
+            file.create_dataset(f"half/{name}", (5,), half, chunks=(2,))[:2] = ones
+            file.create_dataset(f"unwritten/{name}", (5,), half)
+        write_terminated(file.create_group("terminated"))
         file["types/strings"] = np.array(["", "é", "abc"], h5py.string_dtype())
         file["types/scalar"] = 2.5
         file.create_dataset("types/unwritten", (5,), "<f4", fillvalue=1.5)
@@ -92,6 +124,7 @@ def check_plain(program: str, path: Path) -> int:
                 np.testing.assert_array_equal(np.asarray(got)[field], want[field], name)
     for name, (_, is_standard) in FILTERS.items():
         assert isinstance(references[f"whole/{name}/0.0"], list) == is_standard, name
+    assert isinstance(references["terminated/clean/0"], list)
     return len(names)
 
 

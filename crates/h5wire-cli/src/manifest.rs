@@ -50,17 +50,17 @@ impl Args {
                 .write(&start.file, |text| anyhow::Ok(out.write_all(text.as_bytes())?))
                 .map_err(name_options)
         };
-        let left_out = match &self.output {
+        let warnings = match &self.output {
             None => write(&mut console.out)?,
             Some(path) => {
                 let mut output = Output::create(path, self.force, Some(input))?;
                 let written = unless_printing(write(output.writer()));
-                let left_out =
+                let warnings =
                     written.with_context(|| format!("cannot write {}", file_name(path)))??;
-                output.finish().map(|()| left_out)?
+                output.finish().map(|()| warnings)?
             }
         };
-        left_out.iter().for_each(|error| console.gaps.warn(format_args!("left out {error}")));
+        warnings.iter().for_each(|warning| console.gaps.warn(warning));
         Ok(())
     }
 }

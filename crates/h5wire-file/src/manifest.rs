@@ -15,6 +15,7 @@ mod attributes;
 mod codec;
 mod dtype;
 mod netcdf;
+mod terminated;
 
 use alloc::format;
 use alloc::string::String;
@@ -74,8 +75,9 @@ impl Manifest {
         Self { uses_wheel_codec, ..self }
     }
 
-    /// Hands `put` the JSON, piece by piece. Gives an error for each link that is left out, since
-    /// it leads nowhere, back up, or into a file that may not be opened.
+    /// Hands `put` the JSON, piece by piece. Gives warnings: of each link that is left out, since
+    /// it leads nowhere, back up, or into a file that may not be opened, and of each dataset whose
+    /// text Zarr may read differently.
     pub fn write<E: From<Error>>(
         &self,
         file: &File,
@@ -96,6 +98,8 @@ impl Manifest {
             text,
             is_first: true,
             inline_left: self.inline_limit,
+            search_left: self.inline_limit,
+            warnings: Vec::new(),
         };
         for group in &model.groups {
             let (prefix, attributes) =
@@ -108,7 +112,8 @@ impl Manifest {
         }
         references.text.push_str("\n}}\n");
         references.flush()?;
-        Ok(model.left_out)
+        let left_out = model.left_out.into_iter().map(|error| error.about("left out"));
+        Ok(left_out.chain(references.warnings).collect())
     }
 }
 
@@ -120,6 +125,9 @@ struct References<'a> {
     text: String,
     is_first: bool,
     inline_left: u64,
+    /// The bytes of data that may still be read only to learn whether they must be inlined.
+    search_left: u64,
+    warnings: Vec<Error>,
 }
 
 impl References<'_> {
@@ -150,6 +158,10 @@ impl References<'_> {
             .ok_or_else(|| Error::new(ErrorKind::LimitExceeded, message))
             .about(dataset.path())?;
         Ok(())
+    }
+
+    fn warn(&mut self, dataset: &crate::Dataset, message: impl core::fmt::Display) {
+        self.warnings.push(Error::inexact(message).about(dataset.path()));
     }
 
     fn start(&mut self, key: &str) -> Result<&mut String> {

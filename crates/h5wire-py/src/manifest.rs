@@ -10,7 +10,7 @@ use crate::input::Given;
 use crate::node::Settings;
 use crate::signals::Signals;
 
-/// Gives the JSON, and a message for each link that was left out.
+/// Gives the JSON, and its warnings.
 #[pyfunction]
 pub(crate) fn manifest(
     py: Python<'_>,
@@ -24,11 +24,11 @@ pub(crate) fn manifest(
         let manifest = Manifest::new(url).wheel_codec(wheel_codec);
         let manifest = inline_limit.into_iter().fold(manifest, Manifest::inline_limit);
         let (file, signals, mut json) = (settings.open(source)?, Signals::new(), Vec::new());
-        let left_out = manifest.write(&file, |text: &str| -> Outcome<()> {
+        let warnings = manifest.write(&file, |text: &str| -> Outcome<()> {
             json.extend_from_slice(text.as_bytes());
             Ok(signals.handle()?)
         })?;
-        Ok((json, left_out.iter().map(ToString::to_string).collect()))
+        Ok((json, warnings.iter().map(ToString::to_string).collect()))
     })
 }
 

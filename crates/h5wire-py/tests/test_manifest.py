@@ -42,6 +42,19 @@ def test_a_link_that_is_left_out_is_a_warning(tmp_path):
         h5wire.manifest(tmp_path / "link.h5")
 
 
+def test_text_that_may_differ_is_a_warning(tmp_path):
+    with h5py.File(tmp_path / "text.h5", "w") as file:
+        file.create_dataset("latin", data=[b"caf\xe9"], dtype=h5py.string_dtype("ascii"))
+        terminated = h5py.h5t.C_S1.copy()
+        terminated.set_size(40)
+        file.create_dataset("long", (100,), h5py.Datatype(terminated))[:] = b"a"
+    with pytest.warns(h5wire.DataWarning) as warnings:
+        h5wire.manifest(tmp_path / "text.h5", inline_limit=1000)
+    latin, long = (str(it.message) for it in warnings)
+    assert latin.startswith("/latin: its text has replacement characters")
+    assert long.startswith("/long: Zarr will show any bytes behind the NULs")
+
+
 def test_what_zarr_cannot_decode_is_inlined_up_to_the_limit(lzf, cube):
     assert np.array_equal(through_zarr(h5wire.manifest(lzf))["cube"][:], cube // 50)
     with pytest.raises(h5wire.RefusedError, match="cube"):

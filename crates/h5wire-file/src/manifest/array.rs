@@ -22,6 +22,7 @@ use h5wire::selection::{Axis, SelectionRef};
 use super::codec::{self, Codec};
 use super::dtype::{self, FillValue, Form, ZarrType};
 use super::netcdf::{Model, Variable};
+use super::terminated::Terminated;
 use super::{References, attributes, list, quoted};
 use crate::error::About;
 use crate::read::copies::{copy, fill, part_mut};
@@ -83,7 +84,7 @@ pub(super) fn write(
         },
         unwritten,
     };
-    match array.plan(file, references.manifest.uses_wheel_codec)? {
+    match array.plan(file, references)? {
         None => array.write_ranges(references)?,
         Some(cause) => array.inline(&alloc::vec![0; array.shape.len()], &cause, references)?,
     }
@@ -103,7 +104,7 @@ pub(super) fn write(
 
 impl Array<'_> {
     /// Chooses the chunks and their codecs, or says why the variable is inlined as one chunk.
-    fn plan(&mut self, file: &File, uses_wheel_codec: bool) -> Result<Option<String>> {
+    fn plan(&mut self, file: &File, references: &mut References<'_>) -> Result<Option<String>> {
         let (dataset, whole) =
             (self.dataset, |cause: &str| Ok(Some(format!("{cause}; {RAISE_LIMIT}"))));
         if !matches!(self.zarr_type.form, Form::AsStored) {
@@ -115,6 +116,9 @@ impl Array<'_> {
             Layout::Contiguous if self.shape == dataset.shape() => self.contiguous_pieces(),
             _ => return whole("it has no byte range of its own"),
         };
+        if self.has_leftovers(references)? {
+            return whole("Zarr would show the bytes behind the NULs that end its strings");
+        }
         let (filters, size) =
             (dataset.filters()?, self.bytes_in(&chunk_shape).get().unwrap_or(u64::MAX));
         let (mut is_any_stored, mut is_any_skipped) = (false, false);
@@ -138,7 +142,7 @@ impl Array<'_> {
                 self.codecs = codecs;
                 return Ok(None);
             }
-            _ if uses_wheel_codec => {
+            _ if references.manifest.uses_wheel_codec => {
                 self.codecs = [Codec::wheel(&filters, size)].into();
                 return Ok(None);
             }
@@ -147,6 +151,21 @@ impl Array<'_> {
         };
         (self.codecs, self.chunk_shape) = (own_codecs, own_shape);
         Ok(Some(format!("{lacking}; use the codec of h5wire's Python package, or {RAISE_LIMIT}")))
+    }
+
+    /// Looks behind the NULs of the strings, in no more data than could be inlined.
+    fn has_leftovers(&self, references: &mut References<'_>) -> Result<bool> {
+        let dataset = self.dataset;
+        let Some(strings) = Terminated::of(dataset.datatype()) else { return Ok(false) };
+        let Some(left) = (checked(references.search_left) - self.bytes_in(&self.shape)).get()
+        else {
+            let risk = "Zarr will show any bytes behind the NULs that end its strings";
+            references
+                .warn(dataset, format_args!("{risk}; to have them looked for, {RAISE_LIMIT}"));
+            return Ok(false);
+        };
+        references.search_left = left;
+        strings.has_leftovers(dataset).about(dataset.path())
     }
 
     /// Whether any chunk of the grid is padded, or absent and not implied.
@@ -281,7 +300,11 @@ impl Array<'_> {
             elements,
             references.inline_left.saturating_add(reserved),
         );
-        let chunk = chunk.about(dataset.path())?;
+        let (chunk, is_exact) = chunk.about(dataset.path())?;
+        if !is_exact {
+            references
+                .warn(dataset, "its text has replacement characters, as Zarr takes only UTF-8");
+        }
         references.reserve(Some((chunk.len() as u64).saturating_sub(reserved)), dataset, cause)?;
         references.bytes(self.key(cell, &mut String::new()), &self.compress(chunk))
     }

@@ -6,8 +6,9 @@ use alloc::vec::Vec;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use h5wire::internal::checked;
-use h5wire::message::NumberType;
+use h5wire::message::{NumberType, StringPadding};
 
+use super::terminated::Terminated;
 use super::{attributes, list, quoted};
 use crate::datatype::DatatypeMethods;
 use crate::numpy::dtype::Dtype;
@@ -52,37 +53,52 @@ impl ZarrType {
         }
     }
 
-    /// The bytes of Zarr's chunk for these stored elements, before any compression.
-    pub(super) fn encode(&self, dataset: &Dataset, stored: Vec<u8>, limit: u64) -> Result<Vec<u8>> {
+    /// The bytes of Zarr's chunk for these stored elements, before any compression, and whether
+    /// its text is free of replacement characters.
+    pub(super) fn encode(
+        &self,
+        dataset: &Dataset,
+        mut stored: Vec<u8>,
+        limit: u64,
+    ) -> Result<(Vec<u8>, bool)> {
         let elements = dataset.elements();
         let too_large =
             || Error::new(ErrorKind::LimitExceeded, "its values are too large to inline");
         match &self.form {
-            Form::AsStored => return Ok(stored),
-            Form::Converted(dtype) => return crate::numpy::pack(&elements, dtype, &stored),
+            Form::AsStored => {
+                if let Some(strings) = Terminated::of(dataset.datatype()) {
+                    strings.clear_leftovers(&mut stored);
+                }
+                return Ok((stored, true));
+            }
+            Form::Converted(dtype) => {
+                return Ok((crate::numpy::pack(&elements, dtype, &stored)?, true));
+            }
             Form::Strings | Form::Json => {}
         }
         // numcodecs' vlen-utf8: a count, and each string behind its length.
         let word = |len: usize| checked(len).to().map(u32::to_le_bytes).ok_or_else(too_large);
         let items = elements.items(&stored);
-        let mut chunk = Vec::from(word(items.len())?);
+        let (mut chunk, mut is_exact) = (Vec::from(word(items.len())?), true);
         let mut reading = Reading { is_lossy: true, ..Reading::new(&elements, elements.memory()) };
         for item in items {
             let text = match self.form {
                 Form::Strings => String::decode(item, &mut reading)?,
                 _ => attributes::json(&Value::decode(item, &mut reading)?),
             };
+            // JSON has the character escaped.
+            is_exact &= !text.contains(char::REPLACEMENT_CHARACTER) && !text.contains("\\ufffd");
             chunk.extend(word(text.len())?.into_iter().chain(text.bytes()));
             // The caller finds that it passes the limit, and says so.
             if chunk.len() as u64 > limit {
                 break;
             }
         }
-        Ok(chunk)
+        Ok((chunk, is_exact))
     }
 }
 
-fn innermost(datatype: &Datatype) -> &Datatype {
+pub(super) fn innermost(datatype: &Datatype) -> &Datatype {
     match datatype.kind() {
         Kind::Array { item, .. } => innermost(item),
         _ => datatype,
@@ -96,10 +112,9 @@ fn simple(dtype: &Dtype) -> Option<String> {
 
 /// The Zarr type whose values are the stored bytes, if there is one. A record's gaps become members.
 fn as_stored(datatype: &Datatype) -> Option<String> {
-    // What follows a string's NUL is NULs from any writer but one that leaks its memory.
-    if let Kind::String(_) = datatype.kind() {
-        let is_padded = |it: &Kind| matches!(it, Kind::String(it) if it.padding == h5wire::message::StringPadding::SPACE_PADDED);
-        return (!is_padded(datatype.kind())).then(|| quoted(&format!("|S{}", datatype.size())));
+    if let Kind::String(string) = datatype.kind() {
+        let has_spaces = string.padding == StringPadding::SPACE_PADDED;
+        return (!has_spaces).then(|| quoted(&format!("|S{}", datatype.size())));
     }
     let dtype = Dtype::new(datatype, 0).ok().filter(|dtype| dtype.shape.is_empty())?;
     let (Kind::Compound(members), None) = (datatype.kind(), simple(&dtype)) else {
@@ -152,10 +167,10 @@ impl FillValue {
     }
 }
 
-/// Whether Zarr reads an absent chunk as this stored element. With no `fill_value`, it gives zeros.
+/// Whether Zarr reads an absent chunk as this stored element.
 pub(super) fn is_implied(fill: Option<&FillValue>, datatype: &Datatype, element: &[u8]) -> bool {
     match (fill.map(|fill| &fill.value), datatype.kind()) {
-        (None, _) => element.iter().all(|&byte| byte == 0),
+        (None, _) => defaults_to_zeros(datatype) && element.iter().all(|&byte| byte == 0),
         (Some(&Value::Number(wanted)), &Kind::Number(format)) => {
             Number::from_stored(format, element).is_some_and(|it| {
                 let (a, b) = (it.to_f64(), wanted.to_f64());
@@ -164,6 +179,21 @@ pub(super) fn is_implied(fill: Option<&FillValue>, datatype: &Datatype, element:
         }
         (Some(Value::String(wanted)), _) => Text::from(crate::text::before_nul(element)) == *wanted,
         _ => false,
+    }
+}
+
+/// With no `fill_value`, Zarr makes a time `NaT`, and casts the number 0 to each member of a record.
+/// That is `"0"` in a string, and fails in a gap.
+fn defaults_to_zeros(datatype: &Datatype) -> bool {
+    let item = innermost(datatype);
+    match item.kind() {
+        Kind::Opaque(_) => as_stored(item).is_some_and(|json| json.starts_with("\"|V")),
+        Kind::Compound(members) => {
+            let types = members.iter().map(|member| &member.datatype);
+            types.clone().fold(checked(0), |sum, it| sum + it.size()).to() == Some(item.size())
+                && !types.clone().any(|it| matches!(it.kind(), Kind::String(_) | Kind::Opaque(_)))
+        }
+        _ => true,
     }
 }
 

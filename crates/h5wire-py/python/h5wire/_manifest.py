@@ -24,7 +24,7 @@ def manifest(
 
     Data that has no byte range or no standard Zarr codec is put in the manifest, up to
     `inline_limit` bytes. With `wheel_codec`, such data chunks stay in the file, and readers need
-    this package for them. A link that is left out gives a `DataWarning`.
+    this package for them. A link that is left out, or text that may differ, gives a `DataWarning`.
     """
     source = settled(source)
     url = url or (source if isinstance(source, str) else getattr(source, "full_name", None))
@@ -39,8 +39,8 @@ def manifest(
     }
     most = limit("inline_limit", inline_limit)
     with borrowed(source) as given:
-        text, left_out = _native.manifest(given, settings, str(url), most, bool(wheel_codec))
-    for message in left_out:
+        text, messages = _native.manifest(given, settings, str(url), most, bool(wheel_codec))
+    for message in messages:
         warnings.warn(message, DataWarning, stacklevel=2)
     references: dict[str, Any] = json.loads(text)
     return references
