@@ -1,5 +1,6 @@
 //! Datasets.
 
+use alloc::boxed::Box;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
@@ -8,13 +9,14 @@ use core::ops::Deref;
 use h5wire::message::{DataspaceKind, DataspaceRef, FilterId, MessageBodyRef, MessageKind};
 use h5wire_reader::internal::methods::*;
 use h5wire_reader::{Dataspace, Storage};
+use once_cell::race::OnceBox;
 
 use crate::datatype::DatatypeMethods;
 use crate::device::{Device, READS_VIRTUAL};
 use crate::error::About;
 use crate::mapped::{Mappings, Sources};
 use crate::memory::{bytes, parameters};
-use crate::salvage::is_cut_data;
+use crate::salvage::{SurvivingChunks, is_cut_data};
 use crate::slices::{Side, Slices};
 use crate::{Datatype, Elements, Error, FromElements, Object, Result, Selection, Text};
 
@@ -28,6 +30,7 @@ struct Opened {
     extent: Extent,
     layout: Layout,
     route: Route,
+    surviving_chunks: OnceBox<Option<SurvivingChunks>>,
 }
 
 /// How a dataset's elements are reached.
@@ -112,7 +115,8 @@ impl Dataset {
         let datatype = object.file().recent_datatype().of(&object).about(object.path())?;
         let (extent, layout, route) =
             Self::place(&object, &datatype, sources).about(object.path())?;
-        Ok(Self(Arc::new(Opened { object, datatype, extent, layout, route })))
+        let surviving_chunks = OnceBox::new();
+        Ok(Self(Arc::new(Opened { object, datatype, extent, layout, route, surviving_chunks })))
     }
 
     fn place(
@@ -164,6 +168,12 @@ impl Dataset {
             false => self.reader(),
         };
         Ok(object.with_stride(self.datatype().stride())?)
+    }
+
+    /// For salvage, where the index cannot be searched with trust.
+    pub(crate) fn surviving_chunks(&self) -> Result<Option<&SurvivingChunks>> {
+        let find = || SurvivingChunks::of(self).map(Box::new);
+        self.0.surviving_chunks.get_or_try_init(find).map(Option::as_ref)
     }
 
     pub(crate) fn route(&self) -> &Route {

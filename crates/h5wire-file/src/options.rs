@@ -28,6 +28,8 @@ pub struct Options {
     pub(crate) resolver: Option<Arc<dyn Resolver>>,
     pub(crate) on_absent_source: Option<Report>,
     pub(crate) on_loss: Option<Report>,
+    /// Whether another file led to this one.
+    pub(crate) is_resolved: bool,
     #[cfg(feature = "std")]
     pub(crate) threads: usize,
     /// Whether the source is a disk or memory.
@@ -56,6 +58,7 @@ impl Default for Options {
             resolver: None,
             on_absent_source: None,
             on_loss: None,
+            is_resolved: false,
             is_local: false,
             #[cfg(feature = "std")]
             threads: 0,

@@ -77,10 +77,15 @@ fn read_stored(
     if !file.is_salvaging() || stored.chunk_shape().is_none() {
         return plan::jobs(&stored, selection, &mut |job| run(&job, out));
     }
-    plan::sort_into_chunks(&stored, selection, &mut |start, piece, copies| {
+    let (survivors, mut finder) = (dataset.surviving_chunks()?, None);
+    plan::sort_into_chunks(&stored, selection, &mut |start, copies| {
         let mut job = Job { piece: Piece::Fill, copies };
-        let outcome = piece.and_then(|piece| {
-            job.piece = piece;
+        let found = match survivors {
+            Some(survivors) => survivors.find(file.device(), start),
+            None => plan::find(&stored, &mut finder, start),
+        };
+        let outcome = found.and_then(|chunk| {
+            job.piece = plan::piece(&stored, chunk);
             run(&job, out)
         });
         outcome.or_else(|error| {

@@ -94,6 +94,7 @@ impl File {
         let options = crate::Options {
             #[cfg(feature = "std")]
             growing: None,
+            is_resolved: true,
             ..self.options().clone()
         };
         let file = Self::new(options.overlaid(device), options.name(own_name));

@@ -1,5 +1,6 @@
 //! Reading what survives in a file that is cut short, damaged or not closed.
 
+mod chunks;
 #[cfg(feature = "std")]
 mod links;
 #[cfg(feature = "std")]
@@ -7,11 +8,14 @@ mod unlinked;
 
 use alloc::vec::Vec;
 
+pub(crate) use chunks::SurvivingChunks;
 use h5wire::internal::checked;
 use h5wire::selection::SelectionRef;
 use h5wire::{Error as Fault, Reason, Structure, Superblock};
 use h5wire_reader::internal::methods::*;
 use h5wire_reader::internal::{Sink, Survey};
+#[cfg(feature = "std")]
+use links::Salvaged;
 #[cfg(feature = "std")]
 pub(crate) use {links::SurvivingLinks, unlinked::report_unlinked};
 
@@ -60,7 +64,10 @@ impl File {
     pub(crate) fn report(&self, error: Error) -> Result<()> {
         let report = self.options().on_loss.as_ref().filter(|_| error.kind() == ErrorKind::Corrupt);
         let Some(report) = report else { return Err(error) };
-        report(&error);
+        report(&match self.options().is_resolved {
+            true => error.about(format_args!("file {:?}", self.name())),
+            false => error,
+        });
         Ok(())
     }
 
@@ -84,7 +91,7 @@ impl Object {
         #[cfg(feature = "std")]
         if is_damaged && self.file().is_salvaging() {
             match self.salvaged_links() {
-                Ok(more) if more.len() > links.len() => return more.into(),
+                Ok(more) if more.links.len() > links.len() => return more.links.clone(),
                 Err(device @ h5wire_reader::Error::Device(_)) => failed(device.into()),
                 _ => {}
             }
@@ -97,9 +104,13 @@ impl Object {
         let found = self.reader().link(name).and_then(Link::read);
         #[cfg(feature = "std")]
         if matches!(found, Err(h5wire_reader::Error::Format(_))) && self.file().is_salvaging() {
-            let links = self.salvaged_links()?;
+            let Salvaged { links, damage } = self.salvaged_links()?;
             let place = links.binary_search_by(|link| link.name().as_bytes().cmp(name));
-            return place.ok().and_then(|place| links.get(place).cloned()).map_or(found, Ok);
+            return match place.ok().and_then(|place| links.get(place)) {
+                Some(link) => Ok(link.clone()),
+                // A link may be lost, and not absent, where the group is damaged.
+                None => damage.map_or(found, |fault| Err(fault.into())),
+            };
         }
         found
     }

@@ -27,6 +27,13 @@ pub struct DataChunk<'a, S: ?Sized = [u8]> {
 
 handle!(DataChunk { span, filter_mask });
 
+impl<S: ?Sized> DataChunk<'_, S> {
+    pub(crate) fn rebind<'b, T: ?Sized>(&self, source: &'b T) -> DataChunk<'b, T> {
+        let Self { span, filter_mask, skipped_filters } = *self;
+        DataChunk { span: span.rebind(source), filter_mask, skipped_filters }
+    }
+}
+
 impl<'a, S: Source + ?Sized> DataChunk<'a, S> {
     /// The stored bytes.
     #[inline]

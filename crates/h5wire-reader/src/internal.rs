@@ -12,7 +12,7 @@ pub mod methods {
     use h5wire::Structure;
     pub use h5wire::internal::methods::*;
 
-    use crate::{Attribute, Dataset, File, Object, Result, Source, Span};
+    use crate::{Attribute, DataChunk, Dataset, File, Object, Result, Source, Span};
 
     /// Moves a handle to another source of the same bytes. On `&()`, it borrows nothing.
     pub trait Rebind {
@@ -34,7 +34,7 @@ pub mod methods {
             }
         )*};
     }
-    rebind!(File, Object, Attribute);
+    rebind!(File, Object, Attribute, DataChunk);
 
     /// Reaches elements that lie another number of bytes apart than their datatype states.
     pub trait WithStride<S: Source + ?Sized> {

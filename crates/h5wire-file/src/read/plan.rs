@@ -16,7 +16,7 @@ use alloc::vec::Vec;
 
 use h5wire::internal::{Checked, checked};
 use h5wire::selection::{Form, SelectionRef};
-use h5wire_reader::{DataChunkFinder, Dataset, Piece, Transfer};
+use h5wire_reader::{DataChunk, DataChunkFinder, Dataset, Piece, Transfer};
 
 use super::copies::Copies;
 use super::job::Job;
@@ -34,8 +34,9 @@ pub(super) fn jobs<'a>(
     if matches!(selection.form(), Form::Blocks(_) | Form::Points(_))
         && dataset.chunk_shape().is_some()
     {
-        return sort_into_chunks(dataset, selection, &mut |_, piece, copies| {
-            each(Job { piece: piece?, copies })
+        let mut finder = None;
+        return sort_into_chunks(dataset, selection, &mut |start, copies| {
+            each(Job { piece: piece(dataset, find(dataset, &mut finder, start)?), copies })
         });
     }
     let mut plan = dataset.plan(selection)?;
@@ -84,20 +85,19 @@ impl Place {
     }
 }
 
-/// Takes the coordinates of a chunk's first element, the chunk, and what to copy of it.
-type EachChunk<'f, 'a> = &'f mut dyn FnMut(&[u64], Result<Piece<'a, Device>>, Copies) -> Result<()>;
+/// Takes the coordinates of a chunk's first element, and what to copy of the chunk.
+type EachChunk<'f> = &'f mut dyn FnMut(&[u64], Copies) -> Result<()>;
 
-pub(super) fn sort_into_chunks<'a>(
-    dataset: &Dataset<'a, Device>,
+pub(super) fn sort_into_chunks(
+    dataset: &Dataset<'_, Device>,
     selection: SelectionRef<'_>,
-    each: EachChunk<'_, 'a>,
+    each: EachChunk<'_>,
 ) -> Result<()> {
     let (shape, element_size) = (dataset.shape(), dataset.datatype().size());
     let chunk_shape = dataset.chunk_shape().unwrap_or_default();
     let too_large = || Error::new(ErrorKind::LimitExceeded, "a position does not fit in 64 bits");
     let bytes = |count: Checked| (count * element_size).get().ok_or_else(too_large);
     let ascends = !matches!(selection.form(), Form::Points(_));
-    let mut finder = None;
     // By cell, each with the index of one of its elements.
     let mut open = BTreeMap::<u64, (u64, Copies)>::new();
     let mut finish = |open: BTreeMap<_, _>| {
@@ -105,7 +105,7 @@ pub(super) fn sort_into_chunks<'a>(
             let inside = super::tiles::coordinates(index, shape).into_iter().zip(chunk_shape);
             let start: Vec<u64> =
                 inside.filter_map(|(at, &len)| (checked(at) / len * len).get()).collect();
-            each(&start, piece_at(dataset, &mut finder, &start), copies)
+            each(&start, copies)
         })
     };
     let (mut position, mut chunk_row) = (checked(0), 0);
@@ -127,18 +127,25 @@ pub(super) fn sort_into_chunks<'a>(
 }
 
 /// The index is opened here, so that a fault in its header is one of each chunk.
-fn piece_at<'d, 'a>(
+pub(super) fn find<'d, 'a>(
     dataset: &'d Dataset<'a, Device>,
     finder: &mut Option<DataChunkFinder<'d, 'a, Device>>,
     start: &[u64],
-) -> Result<Piece<'a, Device>> {
+) -> Result<Option<DataChunk<'a, Device>>> {
     let finder = match finder {
         Some(finder) => finder,
         None => finder.insert(dataset.chunk_finder()?),
     };
-    Ok(match finder.find(start)? {
+    Ok(finder.find(start)?)
+}
+
+pub(super) fn piece<'a>(
+    dataset: &Dataset<'a, Device>,
+    chunk: Option<DataChunk<'a, Device>>,
+) -> Piece<'a, Device> {
+    match chunk {
         None => Piece::Fill,
         Some(chunk) if dataset.filters().next().is_some() => Piece::Filtered(chunk),
         Some(chunk) => Piece::Plain(chunk.span()),
-    })
+    }
 }

@@ -11,6 +11,7 @@ use h5wire::{Error as Fault, Reason, Structure};
 use h5wire_reader::internal::{Sink, Survey, Survivors};
 
 use crate::device::Device;
+use crate::graph::Graph;
 use crate::growing_map::GrowingMap;
 use crate::heap::decoded_allowance;
 use crate::link::LinkMethods;
@@ -18,10 +19,16 @@ use crate::{Link, Object, Order};
 
 type Result<T> = h5wire_reader::Result<T, Device>;
 
+pub(super) struct Salvaged {
+    pub(super) links: Vec<Link>,
+    /// What an ordinary listing of the group meets.
+    pub(super) damage: Option<Fault>,
+}
+
 /// What was found of a file's groups. It is kept, since each look-up in such a group needs it.
 #[derive(Default)]
 pub(crate) struct SurvivingLinks {
-    by_group: GrowingMap<Arc<[Link]>>,
+    by_group: GrowingMap<Arc<Salvaged>>,
     /// The bytes that were looked at or kept, of all groups together, which can share structures.
     spent: AtomicUsize,
 }
@@ -29,7 +36,7 @@ pub(crate) struct SurvivingLinks {
 impl Object {
     /// The links that its index and its heap still vouch for, by name. One whose name is lost has
     /// its `@address` for a name.
-    pub(super) fn salvaged_links(&self) -> Result<&[Link]> {
+    pub(super) fn salvaged_links(&self) -> Result<&Salvaged> {
         let (file, group) = (self.file(), self.reader());
         let SurvivingLinks { by_group, spent } = file.surviving_links();
         if let Some(known) = by_group.get(self.address()) {
@@ -43,7 +50,13 @@ impl Object {
         Order::Name.sort(&mut links);
         // Nameless links to one object are one.
         links.dedup_by(|a, b| (a.name(), a.target()) == (b.name(), b.target()));
-        Ok(by_group.get_or_insert(self.address(), links.into()))
+        let mut damage = None;
+        let listed =
+            Graph::new(file.size()).list(&group, &mut |fault| damage = damage.or(Some(fault)));
+        if let Err(error) = listed {
+            damage = Some(error.format().ok_or(error)?);
+        }
+        Ok(by_group.get_or_insert(self.address(), Salvaged { links, damage }.into()))
     }
 }
 

@@ -203,3 +203,19 @@ fn a_walk_can_cross_external_links_and_still_ends() {
         [("/link/back".into(), true), ("/link/block".into(), false)]
     );
 }
+
+#[test]
+fn a_loss_in_another_file_names_that_file() {
+    let (folder, losses) = (tempfile::tempdir().unwrap(), Log::default());
+    let part = crate::fixture_bytes("linked/part-0.h5");
+    std::fs::write(folder.path().join("part-1.h5"), &part[..part.len() - 1]).unwrap();
+    std::fs::copy(fixture_path("linked/master.h5"), folder.path().join("master.h5")).unwrap();
+    let reports = losses.clone();
+    let options = Options::new()
+        .resolver(FolderResolver::new([folder.path()]).unwrap())
+        .salvage(move |loss| reports.lock().unwrap().push(loss.to_string()));
+    let file = options.open(folder.path().join("master.h5")).unwrap();
+    file.dataset("link/last").unwrap().elements().read_raw().unwrap();
+    let loss = losses.lock().unwrap().remove(0);
+    assert!(loss.starts_with("file \"") && loss.contains("part-1.h5\": "), "{loss}");
+}

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use h5wire_file::{File, LinkTarget, Options, Order, Value};
+use h5wire_file::{Dataset, ErrorKind, File, LinkTarget, Options, Order, Value};
 use serde_json::Value as Json;
 
 use crate::{fixture, fixture_bytes, position};
@@ -54,6 +54,33 @@ fn a_damaged_chunk_is_named_and_only_counts_if_it_is_selected() {
         losses.lock().unwrap()[0]
             .starts_with("/run/temperature: the data chunk at [10, 20] is lost")
     );
+}
+
+#[test]
+fn zeros_in_a_chunk_tree_lose_only_chunks_that_are_named() {
+    let (whole, bytes) = (fixture("chunks_btree_v1.h5"), fixture_bytes("chunks_btree_v1.h5"));
+    let read = |dataset: &Dataset, at| dataset.slice(at).unwrap().read::<i16>().unwrap();
+    let places: Vec<_> =
+        (0..13 * 11).map(|index| format!("{}, {}", index / 11, index % 11)).collect();
+    let original = whole.dataset("btree_v1").unwrap();
+    let want: Vec<_> = places.iter().map(|at| read(&original, at)).collect();
+    let mut partial_reads = 0;
+    for node in (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"TREE\x01")) {
+        // Behind its head, a node has entries of 40 bytes.
+        for at in (node..node + 24 + 3 * 40).step_by(8) {
+            let (file, losses) = salvaged(&[&bytes[..at], &[0; 40], &bytes[at + 40..]].concat());
+            let Ok(dataset) = file.dataset("btree_v1") else { continue };
+            let mut lost = 0;
+            for (place, want) in places.iter().zip(&want) {
+                let got = read(&dataset, place);
+                let is_named = losses.lock().unwrap().pop().is_some();
+                assert!(got == *want || is_named, "[{place}] with zeros at {at}");
+                lost += usize::from(is_named);
+            }
+            partial_reads += u32::from((1..places.len() / 2).contains(&lost));
+        }
+    }
+    assert!(partial_reads > 50, "{partial_reads}");
 }
 
 #[test]
@@ -146,6 +173,7 @@ fn a_link_whose_name_is_lost_has_its_address() {
     let (file, _) = salvaged(&without_each("groups_symbol_table", b"HEAP").next().unwrap());
     assert_eq!(links_in(&file, "/").unwrap(), want);
     assert_eq!(file.walk().flatten().count(), 4 + 90);
+    assert_eq!(file.object("deep").unwrap_err().kind(), ErrorKind::Corrupt);
 }
 
 #[test]

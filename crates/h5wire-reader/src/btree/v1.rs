@@ -8,7 +8,7 @@ use crate::error::Checks;
 use crate::fields::FieldSizes;
 use crate::listing::Budget;
 use crate::span::handle;
-use crate::{File, Result, Source, Span};
+use crate::{Error, File, Result, Source, Span};
 
 /// A level is one byte, and libhdf5 fills them all when K is 1.
 pub(crate) const MAX_LEVELS: usize = 256;
@@ -157,7 +157,15 @@ impl Leaves {
             if after(child) < node.count {
                 turn = Some(node.level);
             }
-            node = self.tree.child(file, &node, child)?;
+            node = match self.tree.child(file, &node, child) {
+                // Salvage goes on behind the damage.
+                Err(Error::Format(fault)) => {
+                    self.budget.charge(node.entry(child)?)?;
+                    self.path.advance(turn);
+                    return Err(fault.into());
+                }
+                child => child?,
+            };
         }
         self.budget.charge(node.entries)?;
         self.path.advance(turn);

@@ -6,14 +6,18 @@ use h5wire::{Reason, Structure};
 
 use super::Survey;
 use super::trees::Stop;
+use crate::btree::v1;
 use crate::chunks::index::Index;
 use crate::chunks::list::EntryWalk;
-use crate::chunks::records::{EntryFormat, compare, each_coordinate, key_coordinates};
+use crate::chunks::records::{EntryFormat, compare, each_coordinate, key_coordinates, read_keyed};
 use crate::{DataChunk, Dataset, Result, Source, Span, Storage};
 
 /// How often a pass over a sparse source goes on behind a block of an array that it lacks, so that
 /// the blocks are fetched together.
 const MAX_SKIPS: u16 = 4096;
+
+/// The offset of a key, the coordinates in it, and its chunk.
+type KeyedChunk<'k, 'a, S> = (u64, &'k [u64], h5wire::Result<DataChunk<'a, S>>);
 
 /// With libhdf5's parameters, the block or the page of this slot has no fewer.
 fn least_block_len(slot: u64) -> u64 {
@@ -51,6 +55,49 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// If the index is a version 1 B-tree, shows `each` the entries of all leaves that can be
+    /// reached, whatever their keys, with any damage between them. Gives whether it is one.
+    pub fn surviving_chunks(
+        self,
+        dataset: &Dataset<'a, S>,
+        each: &mut dyn FnMut(h5wire::Result<KeyedChunk<'_, 'a, S>>),
+    ) -> Result<bool, S> {
+        let Dataset { file, grid, .. } = dataset;
+        let (ChunkIndex::BTree1, Some(root)) = (grid.index, grid.address) else { return Ok(false) };
+        let tree = v1::Tree::of_chunks(file, root, grid.rank());
+        let (mut leaves, mut start) = (v1::Leaves::new(file, tree), grid.chunk_shape.clone());
+        let has_root = match tree.root(file) {
+            Err(device @ crate::Error::Device(_)) => return Err(device),
+            root => root.is_ok(),
+        };
+        loop {
+            let leaf = match leaves.next(file) {
+                Ok(Some(leaf)) => leaf,
+                Ok(None) => return Ok(true),
+                Err(error) => {
+                    let fault = error.format().ok_or(error)?;
+                    each(Err(fault));
+                    if has_root && fault.reason() != Reason::Cycle {
+                        continue;
+                    }
+                    return Ok(true);
+                }
+            };
+            for index in 0..leaf.count {
+                let key = leaf.entry(index)?;
+                each(match read_keyed(key, grid, start.as_mut()) {
+                    // Zeros are the usual damage, and no chunk is empty or at the superblock.
+                    Ok(entry) if entry.size == 0 => Err(key.error(Reason::DataChunkSize)),
+                    Ok(entry) if entry.address == 0 => Err(key.error(Reason::UndefinedAddress)),
+                    Ok(entry) => {
+                        Ok((key.offset(), &start, dataset.data_chunk(entry, start.iter().copied())))
+                    }
+                    Err(error) => Err(error.format().ok_or(error)?),
+                });
+            }
+        }
     }
 
     /// Returns `false` if the index was claimed before.
