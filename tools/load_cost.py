@@ -27,6 +27,7 @@ from h5py import h5d, h5p, h5s, h5t
 
 MB = 1_000_000
 TEXT = h5py.string_dtype()
+NAMES = {f"m{index}": index for index in range(1200)}
 Build = Callable[[h5py.File], object]
 
 
@@ -102,6 +103,15 @@ def many(count: int, make: Callable[[h5py.File, str], object], file: h5py.File) 
         make(file, f"n{index}")
 
 
+def sharing(dtype: Any, file: h5py.File) -> None:
+    file["type"] = dtype
+    many(100, lambda file, name: file.create_dataset(name, (1,), file["type"]), file)
+
+
+def with_attribute(values: Any, file: h5py.File) -> None:
+    file.attrs["a"] = values
+
+
 def layouts() -> Iterator[tuple[str, Build]]:
     huge = {"chunks": (30 * MB,), "maxshape": (None,), "compression": 1}
     cases: dict[str, dict[str, Any]] = {
@@ -122,6 +132,12 @@ def layouts() -> Iterator[tuple[str, Build]]:
     yield "groups", partial(many, 5000, lambda file, name: file.create_group(name))
     yield "datasets", partial(many, 5000, lambda file, name: file.create_dataset(name, data=[1]))
     yield "attributes", partial(many, 5000, lambda file, name: file.attrs.create(name, [1]))
+    yield "a shared enumeration", partial(sharing, h5py.enum_dtype(NAMES, "i2"))
+    yield "a shared compound", partial(sharing, np.dtype([(name, "u1") for name in NAMES]))
+    yield "long paths", lambda file: file.create_group("/".join(["x" * 4000] * 100))
+    for name, first in ("narrow", "a"), ("wide", "\U0001f600"):
+        text = np.full(1000, first + "a" * 10_000, TEXT)
+        yield f"{name} text in an attribute", partial(with_attribute, text)
     yield "one large attribute", lambda file: file.attrs.create("a", np.ones(20 * MB, "u1"))
     strings = np.full(200_000, "ab", TEXT)
     yield "strings in an attribute", lambda file: file.attrs.create("a", strings)
@@ -140,6 +156,16 @@ def virtual(
     h5d.create(file.id, b"d", h5t.STD_U8LE, h5s.create_simple(shape), dcpl=plist)
 
 
+def reshaped(shape: tuple[int, ...], index: Any, name: str, count: int, file: h5py.File) -> None:
+    """Maps a chunked row of elements to this part of an array, `count` times."""
+    size = np.empty(shape, "u1")[index].size
+    source = file.create_dataset(name, data=np.ones(size, "u1"), chunks=(size,))
+    layout = h5py.VirtualLayout(shape, "u1")
+    for _ in range(count):
+        layout[index] = h5py.VirtualSource(source)
+    file.create_virtual_dataset("d", layout)
+
+
 def mappings() -> Iterator[tuple[str, Build]]:
     yield "one mapping", partial(virtual, (20 * MB,), [((0,), (20 * MB,))])
     yield "many blocks", partial(virtual, (600_000,), [((0,), (300_000,), (2,))])
@@ -150,6 +176,10 @@ def mappings() -> Iterator[tuple[str, Build]]:
     interleaved = [((start,), (50_000,), (4,)) for start in range(4)]
     yield "interleaved mappings", partial(virtual, (200_000,), interleaved)
     yield "many mappings", partial(virtual, (2000,), [((at,), (1,)) for at in range(2000)])
+    yield "a row into a column", partial(reshaped, (300_000, 2), np.s_[:, 0], "s", 2)
+    yield "a row into many", partial(reshaped, (300_000, 4), np.s_[:, 1:], "s", 1)
+    yield "a row into a row", partial(reshaped, (2, 10 * MB), np.s_[1], "s", 1)
+    yield "long names of sources", partial(reshaped, (1,), np.s_[:], "s" * 60_000, 500)
     yield "a chunked source", partial(virtual, (10_000,), [((0,), (10_000,))], chunks=(1,))
 
 

@@ -268,6 +268,7 @@ impl<'a> Checker<'_, 'a> {
         }
         self.inventory.objects = self.inventory.objects.saturating_add(1);
         self.load.keep(1, cost::PER_OBJECT);
+        self.load.keep(1, cost::name_size(self.ledger.objects.path_size(node)));
         self.link_counts.push(None);
         self.ledger.current = Some(node);
         self.attempt(|checker| checker.object(checker.ledger.objects.address(node), node))?;

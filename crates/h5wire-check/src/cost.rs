@@ -20,13 +20,27 @@ pub(crate) const PER_DATA_CHUNK: u64 = 4096;
 pub(crate) const PER_MAPPING: u64 = 16 << 10;
 pub(crate) const PER_BLOCK_SIDE: u64 = 64;
 
+/// Each row that a mapping fills from a chunked source's selection of another shape.
+const PER_RESHAPED_ROW: u64 = 224;
+
+/// A member in the dtype of each array that has the type.
+const PER_ENUM_MEMBER: u64 = 160;
+const PER_COMPOUND_MEMBER: u64 = 512;
+
+/// The copies of a path or of a mapping's names, and the length that the fixed costs allow for.
+const COPIES_OF_NAME: u64 = 2;
+const USUAL_NAME: u64 = 256;
+
+/// An attribute's text becomes a `str`, which can take 4 bytes for each that is stored.
+pub(crate) const WIDENING_OF_TEXT: u64 = 3;
+
 /// The Python object of an element, with its place in the array, even if it is null.
 const PER_STRING: u64 = 24;
 const PER_REFERENCE: u64 = 72;
 const PER_SEQUENCE: u64 = 192;
 
 /// On top of that, a value that is in a heap.
-const PER_HEAP_VALUE: u64 = 96;
+pub(crate) const PER_HEAP_VALUE: u64 = 96;
 
 /// How many more times such a value is in memory on its way from the heap.
 const COPIES_OF_HEAP_VALUE: u64 = 4;
@@ -51,6 +65,22 @@ pub(crate) fn element_size(datatype: &Datatype) -> u64 {
     in_memory.max(datatype.size() as u64)
 }
 
+/// The bytes of the dtype itself. This recurses too.
+pub(crate) fn type_size(datatype: &Datatype) -> u64 {
+    match datatype.kind() {
+        Kind::Enum { members, .. } => PER_ENUM_MEMBER.saturating_mul(members.len() as u64),
+        Kind::Array { item, .. } | Kind::Sequence(item) => type_size(item),
+        Kind::Compound(members) => members.iter().fold(0, |size: u64, member| {
+            size.saturating_add(PER_COMPOUND_MEMBER).saturating_add(type_size(&member.datatype))
+        }),
+        _ => 0,
+    }
+}
+
+pub(crate) fn name_size(len: u64) -> u64 {
+    len.saturating_sub(USUAL_NAME).saturating_mul(COPIES_OF_NAME)
+}
+
 /// That of the narrowest of NumPy's floats which holds every value.
 fn float_size(float: FloatType) -> u64 {
     // Half, single and double precision, each with its mantissa bits and its bias.
@@ -72,13 +102,14 @@ pub(crate) struct Load {
     pub(crate) kept: u64,
     pub(crate) overhead: u64,
     largest_value: u64,
+    most_rows: u64,
     largest_overhead: u64,
 }
 
 impl Load {
     /// Goes on to the next dataset or attribute.
     pub(crate) fn start(&mut self) {
-        (self.overhead, self.largest_value) = (0, 0);
+        (self.overhead, self.largest_value, self.most_rows) = (0, 0, 0);
     }
 
     pub(crate) fn keep(&mut self, count: u64, size: u64) {
@@ -95,6 +126,12 @@ impl Load {
         self.keep(1, size.saturating_add(PER_HEAP_VALUE));
         self.borrow(COPIES_OF_HEAP_VALUE, size.saturating_sub(self.largest_value));
         self.largest_value = self.largest_value.max(size);
+    }
+
+    /// libhdf5 reads one mapping at a time.
+    pub(crate) fn reshape(&mut self, rows: u64) {
+        self.borrow(rows.saturating_sub(self.most_rows), PER_RESHAPED_ROW);
+        self.most_rows = self.most_rows.max(rows);
     }
 
     pub(crate) fn total(&self) -> u64 {

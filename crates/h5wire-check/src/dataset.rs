@@ -82,6 +82,7 @@ impl<'a> Checker<'_, 'a> {
         let count = dataset.element_count().unwrap_or(u64::MAX);
         let element_size = cost::element_size(datatype);
         self.load.keep(1, cost::PER_DATASET);
+        self.load.keep(1, cost::type_size(datatype));
         self.load.keep(1, count.saturating_mul(element_size).max(cost.decoded_bytes));
         // A conversion holds at least one element, and a filter one data chunk.
         self.load.borrow(count.min(1), element_size);

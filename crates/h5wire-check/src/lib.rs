@@ -46,6 +46,7 @@ mod outside;
 #[cfg(feature = "codecs")]
 mod overlay;
 mod report;
+mod reshaping;
 mod rule;
 mod sources;
 mod text;

@@ -17,6 +17,7 @@ use h5wire_reader::Dataset;
 use crate::checker::Checker;
 use crate::ledger::Place;
 use crate::meter::{Meter, Object, Step, bytes};
+use crate::reshaping::Footprint;
 use crate::sources::Mapped;
 use crate::{cost, rule};
 
@@ -57,7 +58,7 @@ impl<'a> Checker<'_, 'a> {
         let block = MappingBlockRef::parse(&bytes, context.at(stored.offset()))?;
         let place = Place::of(stored, Structure::Mapping);
         let (mut copied, mut is_elsewhere) = (0u64, false);
-        let mut mapped = Mapped { datatype, place, converted: None };
+        let mut mapped = Mapped { datatype, place, converted: None, footprint: None };
         // A dataset can be its own source, if what it takes from there is not taken from there too.
         let (mut taken, mut filled, mut is_own_source) = (Hull::default(), Hull::default(), false);
         for mapping in block.entries(&mut vec![NameSlot::default(); block.name_slots()])? {
@@ -69,6 +70,10 @@ impl<'a> Checker<'_, 'a> {
             let count = self.element_count(selection, dims, &mapped)?;
             copied = copied.saturating_add(count.or(dataset.element_count()).unwrap_or(u64::MAX));
             self.load.borrow(1, cost::PER_MAPPING);
+            let names = file.len().saturating_add(mapping.dataset().len());
+            self.load.borrow(1, cost::name_size(names as u64));
+            let is_bounded = mapping.virtual_selection().unlimited_dimension().is_none();
+            mapped.footprint = is_bounded.then(|| Footprint::of(selection, dims));
             self.load.borrow(block_sides(selection), cost::PER_BLOCK_SIDE);
             // An unlimited source is cut as its virtual selection is.
             let like = if source.unlimited_dimension().is_some() { selection } else { source };

@@ -9,7 +9,7 @@ use h5wire::message::{
 };
 use h5wire::{Error, Reason, Structure};
 use h5wire_file::internal::methods::*;
-use h5wire_file::{Datatype, Link, LinkTarget};
+use h5wire_file::{Datatype, Kind, Link, LinkTarget};
 use h5wire_reader::internal::Sink;
 use h5wire_reader::{Attribute, Message, ObjectKind};
 
@@ -185,8 +185,19 @@ impl<'a> Checker<'_, 'a> {
         self.load.start();
         self.load.keep(1, cost::PER_OBJECT);
         self.load.keep(count, cost::element_size(&datatype));
+        self.load.keep(1, cost::type_size(&datatype));
         self.load.borrow(1, data.len());
-        self.values_in(&datatype, data)
+        let before = self.load.kept;
+        let outcome = self.values_in(&datatype, data);
+        if matches!(datatype.kind(), Kind::VariableString(_)) {
+            let text = self
+                .load
+                .kept
+                .abs_diff(before)
+                .saturating_sub(count.saturating_mul(cost::PER_HEAP_VALUE));
+            self.load.keep(cost::WIDENING_OF_TEXT, text);
+        }
+        outcome
     }
 
     fn links(&mut self, group: &Object<'a>, node: usize) -> Step {

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use h5wire::internal::checked;
+use h5wire::internal::{after, checked};
+use h5wire::limits::MAX_SOFT_LINKS;
 use h5wire::mapping::MappingRef;
 use h5wire::message::{DataspaceRef, DatatypeClass, NumberType};
 use h5wire::selection::{Axis, Form, SelectionRef};
@@ -11,12 +12,13 @@ use h5wire_file::internal::methods::*;
 use h5wire_file::internal::{expand_name, fills_past_extent};
 use h5wire_file::{Datatype, Kind};
 use h5wire_reader::internal::Sink;
-use h5wire_reader::{Error, ObjectKind, Storage};
+use h5wire_reader::{Error, LinkTarget, ObjectKind, Storage};
 
 use crate::checker::{Checker, SourceName};
 use crate::ledger::Place;
 use crate::mappings::clipped;
-use crate::meter::{Object, Step, WorkCounter};
+use crate::meter::{Object, Step, WorkCounter, bytes};
+use crate::reshaping::{Footprint, loses_chunks};
 use crate::rule;
 use crate::text::text;
 
@@ -26,6 +28,8 @@ pub(crate) struct Mapped<'d> {
     pub(crate) place: Place,
     /// The source whose datatype was compared last.
     pub(crate) converted: Option<u64>,
+    /// Of the present mapping's virtual selection, unless that is unlimited.
+    pub(crate) footprint: Option<Footprint>,
 }
 
 impl Mapped<'_> {
@@ -71,13 +75,27 @@ impl<'a> Checker<'_, 'a> {
         Ok(Err("a source that cannot be opened"))
     }
 
+    /// Whether only the last link is missing, of the path or of the soft link that ends it.
     fn has_parent(&self, path: &[u8]) -> Step<bool> {
-        let end = path.iter().rposition(|&byte| byte != b'/').unwrap_or(0);
-        let parent = path.iter().take(end).rposition(|&byte| byte == b'/').unwrap_or(0);
-        match self.file.object(path.get(..parent).unwrap_or_default()) {
-            Err(halt @ Error::Device(_)) => Err(halt),
-            outcome => Ok(outcome.is_ok()),
+        let mut path = path.to_vec();
+        for _ in 0..MAX_SOFT_LINKS {
+            while path.pop_if(|byte| *byte == b'/').is_some() {}
+            let name = path.split_off(path.iter().rposition(|&byte| byte == b'/').map_or(0, after));
+            let link = match self.file.object(&path).map(|parent| parent.link(&name)) {
+                Err(halt @ Error::Device(_)) | Ok(Err(halt @ Error::Device(_))) => {
+                    return Err(halt);
+                }
+                Err(_) => return Ok(false),
+                Ok(link) => link,
+            };
+            let Ok(LinkTarget::Soft(target)) = link.map(|link| link.target()) else { break };
+            let target = bytes(target)?;
+            if target.starts_with(b"/") {
+                path.clear();
+            }
+            path.extend_from_slice(&target);
         }
+        Ok(true)
     }
 
     /// Holds a mapping's sources in other files against it, if there is a resolver.
@@ -162,9 +180,15 @@ impl<'a> Checker<'_, 'a> {
                 selection = SelectionRef::regular(first)?;
             }
         }
+        let reshaped = mapped.footprint.filter(|it| *it != Footprint::of(selection, dims));
+        let chunk_shape = source.chunk_shape().unwrap_or_default();
+        if let Some(footprint) = reshaped.filter(|_| !chunk_shape.is_empty()) {
+            self.load.reshape(footprint.rows.min(count.unwrap_or(u64::MAX)));
+        }
         if let Err(error) = selection.check_extent(dims) {
             if error.reason() != Reason::OutsideExtent
                 || !fills_past_extent(object, storage, space, selection)?
+                || loses_chunks(selection, dims, chunk_shape, reshaped.is_some())
             {
                 return Err(mapped.fault(error).into());
             }
@@ -220,16 +244,19 @@ fn converts(from: &Datatype, to: &Datatype, meter: &WorkCounter<'_>) -> Step<boo
         {
             false
         }
+        (Enum { .. }, Complex(_)) => false,
         (Number(_) | Enum { .. } | Complex(_), Number(_) | Enum { .. } | Complex(_)) => {
             let is_apart = matches!(class(from), DatatypeClass::BITFIELD | DatatypeClass::TIME)
                 || class(to) == DatatypeClass::TIME;
             !is_apart || class(from) == class(to)
         }
         (String(from), String(to)) => from.charset == to.charset,
-        (Kind::VariableString(_), String(_) | Kind::VariableString(_) | Sequence(_))
+        (Kind::VariableString(_), String(_) | Kind::VariableString(_))
         | (String(_), Kind::VariableString(_))
         | (Reference(_), Reference(_)) => true,
-        (Sequence(item), Kind::VariableString(_)) => matches!(item.kind(), Number(_)),
+        (Sequence(item), Kind::VariableString(_)) | (Kind::VariableString(_), Sequence(item)) => {
+            matches!(item.kind(), Number(_))
+        }
         (Compound(parts), Complex(_)) | (Complex(_), Compound(parts)) => parts.len() == 2,
         (Opaque(tag), Opaque(other)) => tag == other && from.size() == to.size(),
         (Sequence(from), Sequence(to)) => converts(from, to, meter)?,

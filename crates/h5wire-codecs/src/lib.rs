@@ -139,7 +139,7 @@ fn decoder(id: FilterId) -> Option<Decode> {
         #[cfg(feature = "zfp")]
         FilterId::ZFP => Some(|_, values, input, out| zfp::decode(values, input, out)),
         #[cfg(feature = "blosc2")]
-        FilterId::BLOSC2 => Some(|codecs, _, input, out| blosc::frame::decode(codecs, input, out)),
+        FilterId::BLOSC2 => Some(blosc::frame::decode),
         #[cfg(feature = "quantizers")]
         FilterId::BITGROOM | FilterId::GRANULAR_BITROUND | FilterId::BITROUND => {
             Some(|_, _, input, out| bytes::copy(input, out))

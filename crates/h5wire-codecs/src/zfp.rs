@@ -4,16 +4,21 @@
 use alloc::vec::Vec;
 
 use h5wire::internal::{checked, le_uint};
-use h5wire_reader::CodecError::InvalidData;
+use h5wire_reader::CodecError::{InvalidData, Unsupported};
 use zfp_rs::{ZfpBitStreamRef, ZfpConfig, ZfpFieldMut, ZfpHeaderMask, ZfpScalar, ZfpScalarType};
 
 use crate::Result;
 use crate::bytes::{ensure, front};
 
 const MAGIC: &[u8] = b"zfp";
+const STREAM_VERSION: u32 = 5;
 
 pub(crate) fn decode(parameters: &[u32], input: &[u8], output: &mut [u8]) -> Result<usize> {
-    let [_version, header @ ..] = parameters else { return Err(InvalidData) };
+    let [versions, header @ ..] = parameters else { return Err(InvalidData) };
+    // The low 12 bits are the plugin's version. From 1.1.0 on, the next 4 are that of the stream.
+    if versions & 0xfff >= 0x110 && versions >> 12 & 0xf > STREAM_VERSION {
+        return Err(Unsupported);
+    }
     // The header's bytes were cast to parameters in the writer's byte order, which the data has too.
     let is_big_endian = header.first().is_some_and(|first| first.to_be_bytes().starts_with(MAGIC));
     let bytes = if is_big_endian { u32::to_be_bytes } else { u32::to_le_bytes };

@@ -38,6 +38,7 @@ pub struct Node {
     /// The group that links to it. Without one, `name` is the whole path.
     parent: Option<usize>,
     name: Text,
+    path_size: u64,
 }
 
 /// A link that the walk has come to.
@@ -91,6 +92,11 @@ impl Graph {
     /// The address of a node's object.
     pub fn address(&self, node: usize) -> u64 {
         self.nodes.get(node).map_or(u64::MAX, |node| node.address)
+    }
+
+    /// The bytes of the names in a node's path.
+    pub fn path_size(&self, node: usize) -> u64 {
+        self.nodes.get(node).map_or(0, |node| node.path_size)
     }
 
     /// The node of an object that was reached.
@@ -181,7 +187,11 @@ impl Graph {
         let index = *self.by_address.entry(address).or_insert(self.nodes.len());
         match self.nodes.get_mut(index) {
             Some(node) => node.uses = node.uses.saturating_add(1),
-            None => self.nodes.push(Node { address, uses: 1, parent, name: name.into() }),
+            None => {
+                let above = parent.map_or(0, |parent| self.path_size(parent));
+                let path_size = above.saturating_add(name.len() as u64);
+                self.nodes.push(Node { address, uses: 1, parent, name: name.into(), path_size });
+            }
         }
         index
     }

@@ -35,6 +35,12 @@ fn an_element_costs_what_it_takes_in_memory() {
 }
 
 #[test]
+fn each_dataset_has_its_own_copy_of_a_compounds_members() {
+    let record = [&[0x126, 1, b'a'.into(), 0, 0], &BYTE[..]].concat();
+    assert_eq!(load_bytes(&dataset(&record, &[0], &[], |_| contiguous(u64::MAX, 0))), 512);
+}
+
+#[test]
 fn a_small_file_that_declares_much_is_refused() {
     let of_size = |size| dataset(&BYTE, &[size], &[], |_| contiguous(u64::MAX, size));
     assert_eq!(refusals(&of_size(63 << 20)), NONE);

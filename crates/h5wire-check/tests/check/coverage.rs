@@ -44,7 +44,7 @@ fn a_blosc_header_that_its_plugin_refuses_is_damage() {
         let stored = [vec![version, compressor, flags, 1], words(&[4, 4, 28, 20, 4, 0])].concat();
         let image = dataset(&BYTE, &[4], &stored, |address| {
             let layout = single_chunk(address, &[4, 1], 1, Some((28, 0)));
-            [pipeline(&[(32001, &[])]), layout].concat()
+            [pipeline(&[(32001, &[2, 2, 1, 4])]), layout].concat()
         });
         Validator::new(deep()).codecs(Codecs::new).check(&image.bytes[..]).unwrap().verdict
     };

@@ -198,7 +198,7 @@ fn filter_parameters_count_where_a_chunk_went_through_the_filter() {
 
 #[test]
 fn parameters_that_crash_libhdf5_are_refused() {
-    let wrong: [(u16, &[u32]); 9] = [
+    let wrong: [(u16, &[u32]); 15] = [
         (4, &[169, 0, 8, 2]),
         (4, &[169, 2, 0, 2]),
         (4, &[169, 2, 8, 0]),
@@ -209,6 +209,13 @@ fn parameters_that_crash_libhdf5_are_refused() {
         (5, &[5, 0, 1, 1, 1]),
         (32008, &[0, 4, 0]),
         (32001, &[2, 2, 1, 1, 5, 1, 6]),
+        (32001, &[]),
+        // Too few, a rank of 1, a missing side, a size that is not the shape's, and one of 2 GiB.
+        (32026, &[1, 0, 1]),
+        (32026, &[1, 0, 1, 1, 5, 1, 0, 1, 1]),
+        (32026, &[1, 0, 1, 1, 5, 1, 0, 2, 1]),
+        (32026, &[1, 0, 1, 1, 5, 1, 0, 2, 1, 2]),
+        (32026, &[1, 0, 1, 1 << 31, 5, 1, 0, 2, 1, 1]),
     ];
     assert_refused(wrong.map(|filter| ("bad-parameter", filtered(&BYTE, &[filter], 0))));
 }

@@ -22,6 +22,8 @@ use crate::{Codecs, Result};
 const MAGIC: [u8; 9] = *b"\xa8b2frame\0";
 /// Where the header's list of layers has its count.
 const LAYERS_POSITION: usize = 92;
+/// From here on, the filter's parameters can repeat the rank and the shape.
+const RANK_PARAMETER: usize = 7;
 /// Padding can double each dimension, so this bounds the work.
 const MAX_RANK: u8 = 8;
 
@@ -42,14 +44,19 @@ fn from(frame: &[u8], position: Option<usize>) -> Result<Input<'_>> {
     position.and_then(|position| frame.get(position..)).map(Input).ok_or(InvalidData)
 }
 
-pub(crate) fn decode(codecs: &mut Codecs, frame: &[u8], output: &mut [u8]) -> Result<usize> {
+pub(crate) fn decode(
+    codecs: &mut Codecs,
+    parameters: &[u32],
+    frame: &[u8],
+    output: &mut [u8],
+) -> Result<usize> {
     let mut header = Input(frame);
     let (_marker, magic) = (header.byte()?, header.array()?);
     let (header_size, frame_size) = (number::<4>(&mut header)?, number::<8>(&mut header)?);
     ensure(magic == MAGIC && frame_size <= frame.len())?;
     let (_flags, len) = (header.take(5)?, number::<8>(&mut header)?);
     let (stored_size, element_size) = (number::<8>(&mut header)?, number::<4>(&mut header)?);
-    let axes = axes(frame)?;
+    let axes = axes(frame, parameters)?;
     let len = match &axes {
         Some(axes) => bytes_in(axes, element_size, |axis| axis.len)?,
         None => len,
@@ -76,7 +83,7 @@ pub(crate) fn decode(codecs: &mut Codecs, frame: &[u8], output: &mut [u8]) -> Re
 }
 
 /// What the `b2nd` layer says, if there is one. No block is longer than the data.
-fn axes(frame: &[u8]) -> Result<Option<Vec<Axis>>> {
+fn axes(frame: &[u8], parameters: &[u32]) -> Result<Option<Vec<Axis>>> {
     let mut layers = from(frame, Some(LAYERS_POSITION))?;
     for _ in 0..u16::from_be_bytes(layers.array()?) {
         let name_len = layers.byte()? & 31;
@@ -91,6 +98,10 @@ fn axes(frame: &[u8]) -> Result<Option<Vec<Axis>>> {
             (0..rank).map(|_| number(&mut layer)).collect::<Result<Vec<_>>>()
         };
         let (shape, chunk, block) = (list(number::<8>)?, list(number::<4>)?, list(number::<4>)?);
+        if let Some([stated_rank, stated @ ..]) = parameters.get(RANK_PARAMETER..) {
+            let stated = stated.iter().take(*stated_rank as usize);
+            ensure(stated.map(|&len| len as usize).eq(shape.iter().copied()))?;
+        }
         let axes: Vec<_> =
             shape.iter().zip(block).map(|(&len, block_len)| Axis { len, block_len }).collect();
         let fits = axes.iter().all(|axis| (1..=axis.len).contains(&axis.block_len));

@@ -48,16 +48,31 @@ impl FilterId {
             (Self::SCALE_OFFSET, _) => {
                 ScaleOffsetParameters::parse(parameters).and_then(|all| fills_chunk(all.size))
             }
+            // The plugin follows a null pointer.
+            (Self::BLOSC, []) => Err(0),
             // The plugin looks the compressor up, though each chunk names its own.
             (Self::BLOSC, &[_, _, _, _, _, _, compressor, ..]) => {
                 allow(compressor <= LAST_BLOSC_COMPRESSOR, compressor)
             }
+            (Self::BLOSC2, _) => check_blosc2(parameters, chunk_size),
             (Self::BITSHUFFLE, _) => BitshuffleParameters::parse(parameters).map(drop),
             _ => Ok(()),
         };
         let fault = Error::new(Structure::FilterPipeline, Parameter::FilterValue, context.offset());
         parsed.map_err(|found| fault.with(found))
     }
+}
+
+/// From the eighth on, they are the rank and the shape of a data chunk. The plugin then allocates
+/// the stated size, which is that in the writer's memory. There a reference is up to 4 times as wide.
+fn check_blosc2(parameters: &[u32], chunk_size: u64) -> Parsed<()> {
+    let &[_, _, item_size, size, _, _, _, rank, ref shape @ ..] = parameters else {
+        return if parameters.len() < 4 { Err(parameters.len() as u64) } else { Ok(()) };
+    };
+    let shape = shape.get(..rank as usize).filter(|_| rank > 1).ok_or(rank)?;
+    let least = shape.iter().fold(checked(item_size), |least, &len| least * len);
+    allow((checked(size) % least).get() == Some(0), size)?;
+    allow((1..=chunk_size.saturating_mul(4)).contains(&size.into()), size)
 }
 
 /// The parameters of SZIP.
