@@ -57,7 +57,7 @@ fn a_damaged_chunk_is_named_and_only_counts_if_it_is_selected() {
 }
 
 #[test]
-fn zeros_in_a_chunk_tree_lose_only_chunks_that_are_named() {
+fn damage_in_a_chunk_tree_loses_only_chunks_that_are_named() {
     let (whole, bytes) = (fixture("chunks_btree_v1.h5"), fixture_bytes("chunks_btree_v1.h5"));
     let read = |dataset: &Dataset, at| dataset.slice(at).unwrap().read::<i16>().unwrap();
     let places: Vec<_> =
@@ -67,14 +67,20 @@ fn zeros_in_a_chunk_tree_lose_only_chunks_that_are_named() {
     let mut partial_reads = 0;
     for node in (0..bytes.len()).filter(|&at| bytes[at..].starts_with(b"TREE\x01")) {
         // Behind its head, a node has entries of 40 bytes.
-        for at in (node..node + 24 + 3 * 40).step_by(8) {
-            let (file, losses) = salvaged(&[&bytes[..at], &[0; 40], &bytes[at + 40..]].concat());
+        let zeros = (node + 8..node + 24 + 3 * 40).step_by(8).map(|at| (at, &[0; 40][..]));
+        let first_child = &bytes[node + 56..][..8];
+        let pointer = (bytes[node + 5] > 0).then_some((node + 96, first_child));
+        let counts = [(node + 6, &[0; 40][..]), (node, &[0; 40])];
+        let fewer_children = (bytes[node + 5] > 0).then_some((node + 6, &[1][..]));
+        for (at, damage) in zeros.chain(counts).chain(pointer).chain(fewer_children) {
+            let (file, losses) =
+                salvaged(&[&bytes[..at], damage, &bytes[at + damage.len()..]].concat());
             let Ok(dataset) = file.dataset("btree_v1") else { continue };
             let mut lost = 0;
             for (place, want) in places.iter().zip(&want) {
                 let got = read(&dataset, place);
                 let is_named = losses.lock().unwrap().pop().is_some();
-                assert!(got == *want || is_named, "[{place}] with zeros at {at}");
+                assert!(got == *want || is_named, "[{place}] with damage at {at}");
                 lost += usize::from(is_named);
             }
             partial_reads += u32::from((1..places.len() / 2).contains(&lost));

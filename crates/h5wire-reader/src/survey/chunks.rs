@@ -1,5 +1,6 @@
 //! Tours of the data chunk indexes.
 
+use h5wire::internal::after;
 use h5wire::internal::methods::*;
 use h5wire::message::ChunkIndex;
 use h5wire::{Reason, Structure};
@@ -72,22 +73,43 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
             Err(device @ crate::Error::Device(_)) => return Err(device),
             root => root.is_ok(),
         };
+        let mut last = None;
         loop {
             let leaf = match leaves.next(file) {
                 Ok(Some(leaf)) => leaf,
-                Ok(None) => return Ok(true),
+                Ok(None) => break,
                 Err(error) => {
                     let fault = error.format().ok_or(error)?;
                     each(Err(fault));
                     if has_root && fault.reason() != Reason::Cycle {
                         continue;
                     }
-                    return Ok(true);
+                    break;
                 }
             };
+            if let Err(fault) = are_neighbours(last, Some(leaf)) {
+                each(Err(fault));
+                // A wrong pointer has led back to a leaf that was passed.
+                let first_key = |leaf: v1::Node<'a, S>| leaf.key(0).map(key_coordinates);
+                if !follows(first_key(leaf)?, last.map(first_key).transpose()?, true)? {
+                    continue;
+                }
+            }
+            last = Some(leaf);
+            if leaf.count == 0 && leaf.address != root {
+                each(Err(leaf.entries.error(Reason::NodeSize)));
+            }
             for index in 0..leaf.count {
                 let key = leaf.entry(index)?;
+                // Only the closing key can show that the last one is too high.
+                let is_bounded = after(index) < leaf.count
+                    || follows(
+                        key_coordinates(leaf.key(leaf.count)?),
+                        Some(key_coordinates(leaf.key(index)?)),
+                        true,
+                    )?;
                 each(match read_keyed(key, grid, start.as_mut()) {
+                    Ok(_) if !is_bounded => Err(key.error(Reason::KeyOrder)),
                     // Zeros are the usual damage, and no chunk is empty or at the superblock.
                     Ok(entry) if entry.size == 0 => Err(key.error(Reason::DataChunkSize)),
                     Ok(entry) if entry.address == 0 => Err(key.error(Reason::UndefinedAddress)),
@@ -98,6 +120,8 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                 });
             }
         }
+        are_neighbours(last, None).unwrap_or_else(|fault| each(Err(fault)));
+        Ok(true)
     }
 
     /// Returns `false` if the index was claimed before.
@@ -193,6 +217,22 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         }
         Ok(())
     }
+}
+
+/// Whether two leaves name no other as their sibling. `None` is an end of the tree.
+fn are_neighbours<S: Source + ?Sized>(
+    left: Option<v1::Node<'_, S>>,
+    right: Option<v1::Node<'_, S>>,
+) -> h5wire::Result<()> {
+    for (node, side, other) in [(left, 1, right), (right, 0, left)] {
+        if let Some(node) = node
+            && let Some(&Some(named)) = node.siblings.get(side)
+        {
+            let is_right = other.is_some_and(|other| other.address == named);
+            node.entries.ensure(is_right, Reason::BackPointer, named)?;
+        }
+    }
+    Ok(())
 }
 
 fn follows<S: Source + ?Sized>(
