@@ -178,6 +178,7 @@ def mappings() -> Iterator[tuple[str, Build]]:
     yield "many mappings", partial(virtual, (2000,), [((at,), (1,)) for at in range(2000)])
     yield "a row into a column", partial(reshaped, (300_000, 2), np.s_[:, 0], "s", 2)
     yield "a row into many", partial(reshaped, (300_000, 4), np.s_[:, 1:], "s", 1)
+    yield "a row into few planes", partial(reshaped, (10, MB, 2), np.s_[:], "s", 1)
     yield "a row into a row", partial(reshaped, (2, 10 * MB), np.s_[1], "s", 1)
     yield "long names of sources", partial(reshaped, (1,), np.s_[:], "s" * 60_000, 500)
     yield "a chunked source", partial(virtual, (10_000,), [((0,), (10_000,))], chunks=(1,))

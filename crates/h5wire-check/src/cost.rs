@@ -20,8 +20,8 @@ pub(crate) const PER_DATA_CHUNK: u64 = 4096;
 pub(crate) const PER_MAPPING: u64 = 16 << 10;
 pub(crate) const PER_BLOCK_SIDE: u64 = 64;
 
-/// Each row that a mapping fills from a chunked source's selection of another shape.
-const PER_RESHAPED_ROW: u64 = 224;
+/// Each span of a mapping that reshapes a chunked source.
+const PER_SPAN: u64 = 224;
 
 /// A member in the dtype of each array that has the type.
 const PER_ENUM_MEMBER: u64 = 160;
@@ -102,14 +102,14 @@ pub(crate) struct Load {
     pub(crate) kept: u64,
     pub(crate) overhead: u64,
     largest_value: u64,
-    most_rows: u64,
+    most_spans: u64,
     largest_overhead: u64,
 }
 
 impl Load {
     /// Goes on to the next dataset or attribute.
     pub(crate) fn start(&mut self) {
-        (self.overhead, self.largest_value, self.most_rows) = (0, 0, 0);
+        (self.overhead, self.largest_value, self.most_spans) = (0, 0, 0);
     }
 
     pub(crate) fn keep(&mut self, count: u64, size: u64) {
@@ -129,9 +129,9 @@ impl Load {
     }
 
     /// libhdf5 reads one mapping at a time.
-    pub(crate) fn reshape(&mut self, rows: u64) {
-        self.borrow(rows.saturating_sub(self.most_rows), PER_RESHAPED_ROW);
-        self.most_rows = self.most_rows.max(rows);
+    pub(crate) fn reshape(&mut self, spans: u64) {
+        self.borrow(spans.saturating_sub(self.most_spans), PER_SPAN);
+        self.most_spans = self.most_spans.max(spans);
     }
 
     pub(crate) fn total(&self) -> u64 {

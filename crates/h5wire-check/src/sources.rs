@@ -18,7 +18,7 @@ use crate::checker::{Checker, SourceName};
 use crate::ledger::Place;
 use crate::mappings::clipped;
 use crate::meter::{Object, Step, WorkCounter, bytes};
-use crate::reshaping::{Footprint, loses_chunks};
+use crate::reshaping::{Footprint, confuses_chunks};
 use crate::rule;
 use crate::text::text;
 
@@ -180,15 +180,16 @@ impl<'a> Checker<'_, 'a> {
                 selection = SelectionRef::regular(first)?;
             }
         }
-        let reshaped = mapped.footprint.filter(|it| *it != Footprint::of(selection, dims));
         let chunk_shape = source.chunk_shape().unwrap_or_default();
-        if let Some(footprint) = reshaped.filter(|_| !chunk_shape.is_empty()) {
-            self.load.reshape(footprint.rows.min(count.unwrap_or(u64::MAX)));
-        }
+        let reshaped = (mapped.footprint)
+            .filter(|it| !chunk_shape.is_empty() && it.reshapes(Footprint::of(selection, dims)));
+        self.load.reshape(reshaped.map_or(0, |it| it.spans));
         if let Err(error) = selection.check_extent(dims) {
             if error.reason() != Reason::OutsideExtent
                 || !fills_past_extent(object, storage, space, selection)?
-                || loses_chunks(selection, dims, chunk_shape, reshaped.is_some())
+                // Element by element, it fails, crashes or gives other values there.
+                || reshaped.is_some()
+                || confuses_chunks(selection, dims, chunk_shape)
             {
                 return Err(mapped.fault(error).into());
             }

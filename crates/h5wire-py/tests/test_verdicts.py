@@ -28,10 +28,9 @@ def assert_verdict_is_that_of_libhdf5(path, want=None):
     assert h5wire.check(path).valid == is_read
 
 
-def chunked(values):
-    return lambda file: file.create_dataset(
-        "source", data=values, chunks=(2, 2), maxshape=(None, None)
-    )
+def chunked(values, chunks=(2, 2)):
+    growing = {"chunks": chunks, "maxshape": (None,) * len(chunks)}
+    return lambda file: file.create_dataset("source", data=values, **growing)
 
 
 @pytest.mark.parametrize(
@@ -47,6 +46,24 @@ def test_a_mapping_past_the_extent(tmp_path, rows, columns, is_flat):
         target = h5s.create_simple((height * width,) if is_flat else (height, width))
         path = write(tmp_path / "a.h5", chunked(padded[:rows, :columns]), target, source)
         assert_verdict_is_that_of_libhdf5(path, padded[top : top + height, left : left + width])
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "count", "stride", "target"),
+    [
+        ((5,), (2,), (6,), (2,), (6,)),
+        ((2, 2, 2), (1, 1, 2), (2, 1, 4), (1, 1, 1), (2, 1, 4)),
+        ((5, 4), (4, 4), (8, 1), (1, 1), (8,)),
+    ],
+)
+def test_other_shapes_past_the_extent(tmp_path, shape, chunks, count, stride, target):
+    values = np.arange(1, 1 + np.prod(shape)).reshape(shape)
+    padded = np.pad(values, (0, 12))
+    source = h5s.create_simple(padded.shape)
+    source.select_hyperslab((0,) * len(shape), count, stride)
+    path = write(tmp_path / "a.h5", chunked(values, chunks), h5s.create_simple(target), source)
+    index = tuple(slice(0, n * step, step) for n, step in zip(count, stride, strict=True))
+    assert_verdict_is_that_of_libhdf5(path, padded[index])
 
 
 def test_an_empty_source_on_which_libhdf5_divides_by_zero(tmp_path):
