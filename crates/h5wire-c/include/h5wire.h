@@ -462,7 +462,7 @@ h5wire_status h5wire_read_attribute_numbers(const struct h5wire_file *file,
 
 // Reads all of an attribute's strings, of fixed or variable length, without their padding. They
 // follow each other in `out`, each with a NUL, so one string is a C string. `written` counts the
-// NULs too.
+// NULs too. A string ends at its first NUL; `h5wire_read_attribute` gives any bytes behind that.
 h5wire_status h5wire_read_attribute_strings(const struct h5wire_file *file,
                                             uint64_t object,
                                             const char *name,

@@ -90,7 +90,7 @@ pub unsafe extern "C" fn h5wire_read_attribute_numbers(
 
 /// Reads all of an attribute's strings, of fixed or variable length, without their padding. They
 /// follow each other in `out`, each with a NUL, so one string is a C string. `written` counts the
-/// NULs too.
+/// NULs too. A string ends at its first NUL; `h5wire_read_attribute` gives any bytes behind that.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn h5wire_read_attribute_strings(
     file: *const h5wire_file,

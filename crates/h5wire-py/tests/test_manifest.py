@@ -45,6 +45,7 @@ def test_a_link_that_is_left_out_is_a_warning(tmp_path):
 def test_text_that_may_differ_is_a_warning(tmp_path):
     with h5py.File(tmp_path / "text.h5", "w") as file:
         file.create_dataset("latin", data=[b"caf\xe9"], dtype=h5py.string_dtype("ascii"))
+        file["valid"] = ["\ufffd", r"C:\ufffd"]
         terminated = h5py.h5t.C_S1.copy()
         terminated.set_size(40)
         file.create_dataset("long", (100,), h5py.Datatype(terminated))[:] = b"a"

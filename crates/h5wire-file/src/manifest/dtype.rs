@@ -54,7 +54,7 @@ impl ZarrType {
     }
 
     /// The bytes of Zarr's chunk for these stored elements, before any compression, and whether
-    /// its text is free of replacement characters.
+    /// all its text was UTF-8.
     pub(super) fn encode(
         &self,
         dataset: &Dataset,
@@ -82,12 +82,12 @@ impl ZarrType {
         let (mut chunk, mut is_exact) = (Vec::from(word(items.len())?), true);
         let mut reading = Reading { is_lossy: true, ..Reading::new(&elements, elements.memory()) };
         for item in items {
-            let text = match self.form {
-                Form::Strings => String::decode(item, &mut reading)?,
-                _ => attributes::json(&Value::decode(item, &mut reading)?),
+            let value = Value::decode(item, &mut reading)?;
+            is_exact &= is_utf8(&value);
+            let text = match (&self.form, &value) {
+                (Form::Strings, Value::String(text)) => text.to_string_lossy(),
+                _ => attributes::json(&value).into(),
             };
-            // JSON has the character escaped.
-            is_exact &= !text.contains(char::REPLACEMENT_CHARACTER) && !text.contains("\\ufffd");
             chunk.extend(word(text.len())?.into_iter().chain(text.bytes()));
             // The caller finds that it passes the limit, and says so.
             if chunk.len() as u64 > limit {
@@ -95,6 +95,16 @@ impl ZarrType {
             }
         }
         Ok((chunk, is_exact))
+    }
+}
+
+/// This recurses, as deep as the parser lets types nest.
+fn is_utf8(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.to_str().is_some(),
+        Value::List(items) => items.iter().all(is_utf8),
+        Value::Record(members) => members.iter().all(|(_, value)| is_utf8(value)),
+        _ => true,
     }
 }
 
