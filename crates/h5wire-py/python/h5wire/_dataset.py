@@ -234,7 +234,7 @@ class Dataset(Object, _Sliceable, kind="dataset"):
         """Reads a part into a part of `dest`, and converts as `astype` does."""
         if self.shape is None:
             raise TypeError("an empty dataset has nothing to read")
-        place = np.index_exp[... if dest_sel is None else dest_sel]
+        place: tuple[Any, ...] = np.index_exp[... if dest_sel is None else dest_sel]
         # With an ellipsis, even one element is an array.
         place += () if any(index is ... for index in place) else (...,)
         part = dest[place]
