@@ -151,7 +151,9 @@ impl Leaves {
         if self.path.is_done {
             return Ok(None);
         }
-        let (mut node, mut turn) = (self.tree.root(file)?, None);
+        let root = self.tree.root(file);
+        self.path.is_done = matches!(root, Err(Error::Format(_)));
+        let (mut node, mut turn) = (root?, None);
         while node.level > 0 {
             let child = self.path.child(node.level);
             if after(child) < node.count {
@@ -160,8 +162,8 @@ impl Leaves {
             node = match self.tree.child(file, &node, child) {
                 // Salvage goes on behind the damage.
                 Err(Error::Format(fault)) => {
-                    self.budget.charge(node.entry(child)?)?;
                     self.path.advance(turn);
+                    self.budget.charge(node.entry(child)?)?;
                     return Err(fault.into());
                 }
                 child => child?,

@@ -69,10 +69,6 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
         let (ChunkIndex::BTree1, Some(root)) = (grid.index, grid.address) else { return Ok(false) };
         let tree = v1::Tree::of_chunks(file, root, grid.rank());
         let (mut leaves, mut start) = (v1::Leaves::new(file, tree), grid.chunk_shape.clone());
-        let has_root = match tree.root(file) {
-            Err(device @ crate::Error::Device(_)) => return Err(device),
-            root => root.is_ok(),
-        };
         let mut last = None;
         loop {
             let leaf = match leaves.next(file) {
@@ -81,7 +77,7 @@ impl<'a, S: Source + ?Sized> Survey<'_, 'a, S> {
                 Err(error) => {
                     let fault = error.format().ok_or(error)?;
                     each(Err(fault));
-                    if has_root && fault.reason() != Reason::Cycle {
+                    if fault.reason() != Reason::Cycle {
                         continue;
                     }
                     break;
