@@ -6,7 +6,7 @@ use h5wire::message::ChunkIndex;
 use h5wire::{Reason, Structure};
 
 use super::Survey;
-use super::trees::Stop;
+use super::trees::{Stop, misnamed_siblings};
 use crate::btree::v1;
 use crate::chunks::index::Index;
 use crate::chunks::list::EntryWalk;
@@ -220,15 +220,9 @@ fn are_neighbours<S: Source + ?Sized>(
     left: Option<v1::Node<'_, S>>,
     right: Option<v1::Node<'_, S>>,
 ) -> h5wire::Result<()> {
-    for (node, side, other) in [(left, 1, right), (right, 0, left)] {
-        if let Some(node) = node
-            && let Some(&Some(named)) = node.siblings.get(side)
-        {
-            let is_right = other.is_some_and(|other| other.address == named);
-            node.entries.ensure(is_right, Reason::BackPointer, named)?;
-        }
-    }
-    Ok(())
+    misnamed_siblings(left, right).try_for_each(|(node, named)| {
+        named.map_or(Ok(()), |wrong| Err(node.entries.error(Reason::BackPointer).with(wrong)))
+    })
 }
 
 fn follows<S: Source + ?Sized>(

@@ -23,6 +23,21 @@ pub(super) enum Stop<'n, 'a, S: ?Sized> {
 pub(super) type Guide<'g, 's, 'a, S, T> =
     &'g mut dyn FnMut(&mut Survey<'s, 'a, S>, T) -> Result<(), S>;
 
+/// Each of two neighbours on a level that does not name the other, with what it names instead.
+/// `None` is the end of the level.
+pub(super) fn misnamed_siblings<'a, S: Source + ?Sized>(
+    left: Option<v1::Node<'a, S>>,
+    right: Option<v1::Node<'a, S>>,
+) -> impl Iterator<Item = (v1::Node<'a, S>, Option<u64>)> {
+    let claims = [
+        left.map(|node @ v1::Node { siblings: [_, named], .. }| (node, named, right)),
+        right.map(|node @ v1::Node { siblings: [named, _], .. }| (node, named, left)),
+    ];
+    claims.into_iter().flatten().filter_map(|(node, named, actual)| {
+        (named != actual.map(|node| node.address)).then_some((node, named))
+    })
+}
+
 impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
     pub(super) fn btree1(
         &mut self,
@@ -72,17 +87,12 @@ impl<'s, 'a, S: Source + ?Sized> Survey<'s, 'a, S> {
         Ok(())
     }
 
-    /// Checks that two nodes of one level name each other. `None` is the end of the level.
+    /// A wrong sibling is a fault, and a missing one only odd.
     fn neighbours(&mut self, left: Option<v1::Node<'a, S>>, right: Option<v1::Node<'a, S>>) {
-        let claims = [
-            left.map(|node @ v1::Node { siblings: [_, named], .. }| (node, named, right)),
-            right.map(|node @ v1::Node { siblings: [named, _], .. }| (node, named, left)),
-        ];
-        for (node, named, actual) in claims.into_iter().flatten() {
+        for (node, named) in misnamed_siblings(left, right) {
             let offset = self.file.offset_of(node.address);
             let error = h5wire::Error::new(Structure::BTree1Node, Reason::BackPointer, offset);
             match named {
-                _ if named == actual.map(|node| node.address) => {}
                 Some(wrong) => self.sink.fault(error.with(wrong)),
                 None => self.sink.oddity(error.with(u64::MAX)),
             }
