@@ -14,6 +14,8 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
+from .check_npy import notation
+
 # The impulse responses of a SOFA file: 710 directions, two ears and 512 samples.
 SHAPE, CHUNKS = (710, 2, 512), (355, 1, 256)
 EVERYTHING = slice(None)
@@ -59,14 +61,6 @@ def with_h5py(path: Path) -> Slices:
         "run/plain": [(), (-2, 0, slice(5, 50))],
         "scalar": [()],
     }
-
-
-def notation(item: int | slice) -> str:
-    if isinstance(item, int):
-        return str(item)
-    return ":".join(
-        "" if part is None else str(part) for part in (item.start, item.stop, item.step)
-    )
 
 
 def describe(dataset: h5py.Dataset, index: tuple[int | slice, ...]) -> dict[str, Any]:

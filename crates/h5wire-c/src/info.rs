@@ -142,7 +142,7 @@ impl h5wire_info {
         let (needs, count) = (Needs::of(dataset)?, dataset.element_count().unwrap_or(u64::MAX));
         Ok(Self {
             chunk_shape: padded(dataset.chunk_shape().unwrap_or_default().iter().copied()),
-            work_size: needs.fastest(),
+            work_size: needs.fastest(dataset)?,
             least_work_size: needs.least(),
             ..Self::new(&dataset.datatype(), dataset.shape(), count)
         })

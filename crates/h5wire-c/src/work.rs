@@ -15,8 +15,7 @@ const INFLATER_ROOM: usize = size_of::<Inflater>() + align_of::<Inflater>() - 1;
 #[derive(Clone, Copy)]
 pub(crate) struct Needs {
     inflater: usize,
-    /// With which chunks are decoded whole, and with which they are streamed.
-    whole: u64,
+    /// With which chunks are streamed.
     least: u64,
 }
 
@@ -24,12 +23,7 @@ impl Needs {
     #[inline(never)]
     pub(crate) fn of(dataset: &Dataset<'_, Device>) -> Result<Self> {
         let least = dataset.streaming_scratch_size()? as u64;
-        let whole = match dataset.scratch_size() {
-            // A chunk that this machine cannot address can still be streamed.
-            Err(Error::Format(_)) => least,
-            size => size? as u64,
-        };
-        let mut needs = Self { inflater: 0, whole, least };
+        let mut needs = Self { inflater: 0, least };
         for filter in dataset.filters() {
             if filter?.id() == FilterId::DEFLATE && least > 0 {
                 needs.inflater = INFLATER_ROOM;
@@ -38,8 +32,14 @@ impl Needs {
         Ok(needs)
     }
 
-    pub(crate) fn fastest(self) -> u64 {
-        self.whole.saturating_add(self.inflater as u64)
+    /// With which chunks are decoded whole.
+    pub(crate) fn fastest(self, dataset: &Dataset<'_, Device>) -> Result<u64> {
+        let whole = match dataset.scratch_size() {
+            // A chunk that this machine cannot address can still be streamed.
+            Err(Error::Format(_)) => self.least,
+            size => size? as u64,
+        };
+        Ok(whole.saturating_add(self.inflater as u64))
     }
 
     pub(crate) fn least(self) -> u64 {

@@ -148,6 +148,9 @@ impl<'a> Checker<'_, 'a> {
 
     /// The heap object that the ID at `holder` names. Each collection is surveyed once.
     pub(crate) fn heap_object(&mut self, id: GlobalHeapId, holder: Context) -> Step<Span<'a>> {
+        if let Some(object) = self.heap.recent(id) {
+            return Ok(object);
+        }
         if !self.heap.has(id.collection) {
             self.meter.charge(WORK_PER_ENTRY)?;
             self.heap.survey(self.file, id.collection, self.ledger)?;

@@ -186,7 +186,9 @@ pub fn whole(path: &Path, url: &url::Args) -> Result<Vec<u8>> {
 }
 
 pub fn bytes_of(source: &Input, path: &Path) -> Result<Vec<u8>> {
-    let mut image = zeros(source.size())?;
+    let size = source.size();
+    let mut image = h5wire_file::internal::zeros(size, h5wire::Structure::Superblock, 0)
+        .map_err(|_| Status::Refused.because(format!("{size} bytes do not fit in memory")))?;
     source.read_at(0, &mut image).with_context(|| file_name(path))?;
     Ok(image)
 }
@@ -206,12 +208,4 @@ fn exactly(start: Location, typed: &[u8]) -> Result<Location> {
     let address = typed::unsigned(&String::from_utf8_lossy(digits))
         .map_err(|cause| anyhow!("{cause}; a name that starts with @ needs a / before it"))?;
     Ok(Location::at(&start.file, address)?.follow(&[b".", path].concat())?)
-}
-
-/// A buffer whose size the file chose. Its pages take memory only once they are written.
-pub fn zeros(size: u64) -> Result<Vec<u8>> {
-    match usize::try_from(size) {
-        Ok(size) if Vec::<u8>::new().try_reserve_exact(size).is_ok() => Ok(vec![0; size]),
-        _ => Err(Status::Refused.because(format!("{size} bytes do not fit in memory"))),
-    }
 }

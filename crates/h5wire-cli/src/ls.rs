@@ -96,8 +96,8 @@ impl Args {
         let is_hard = link.is_none_or(|link| matches!(link.target(), LinkTarget::Hard(_)));
         if self.json {
             let name = path.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-            let mut line = link.map_or(
-                json!({ "name": describe::text(name), "address": address }),
+            let mut line = link.map_or_else(
+                || json!({ "name": describe::text(name), "address": address }),
                 describe::link,
             );
             // In a listing, `path` is the link's own.
@@ -108,8 +108,10 @@ impl Args {
             }
             match listed.map(Listed::into_json) {
                 details if is_hard => {
-                    line =
-                        describe::joined(line, details.unwrap_or(json!({ "kind": "unreadable" })))
+                    line = describe::joined(
+                        line,
+                        details.unwrap_or_else(|| json!({ "kind": "unreadable" })),
+                    )
                 }
                 Some(details) => line["object"] = details,
                 None => {}

@@ -8,8 +8,6 @@ use h5wire_reader::internal::methods::*;
 use crate::dataset::Extent;
 use crate::datatype::DatatypeMethods;
 use crate::device::{Device, Span};
-use crate::error::About;
-use crate::memory::bytes;
 use crate::{Datatype, Elements, FromElements, Object, Result, Text};
 
 /// A named value of an object.
@@ -31,8 +29,11 @@ impl fmt::Debug for Attribute {
 }
 
 impl Attribute {
-    pub(crate) fn new(owner: &Object, found: h5wire_reader::Attribute<'_, Device>) -> Result<Self> {
-        let name = Text::from(bytes(found.name()).about(owner.path())?);
+    pub(crate) fn new(
+        owner: &Object,
+        name: Text,
+        found: h5wire_reader::Attribute<'_, Device>,
+    ) -> Result<Self> {
         let parts = || {
             let datatype = Datatype::read(found.datatype()?, owner.reader().file().context())?;
             found.with_stride(datatype.stride())?;

@@ -131,7 +131,7 @@ impl<'a, S: Source + ?Sized> HeapIndex<'a, S> {
 
     /// The object, if it is in the collection that was asked for last.
     #[inline]
-    fn recent(&self, id: GlobalHeapId) -> Option<Span<'a, S>> {
+    pub fn recent(&self, id: GlobalHeapId) -> Option<Span<'a, S>> {
         let (_, place) = self.recent.get().filter(|recent| recent.0 == id.collection)?;
         self.collections.get(place)?.get(id.index)
     }

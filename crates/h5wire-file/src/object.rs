@@ -105,7 +105,10 @@ impl Object {
     /// The attribute of this name, if there is one.
     pub fn find_attribute(&self, name: impl AsRef<[u8]>) -> Result<Option<Attribute>> {
         match self.reader().attribute(name.as_ref()) {
-            Ok(found) => Attribute::new(self, found).map(Some),
+            Ok(found) => {
+                let name = bytes(found.name()).about(self.path())?;
+                Attribute::new(self, name.into(), found).map(Some)
+            }
             Err(error) if has_reason(&error, Reason::NoSuchAttribute) => Ok(None),
             Err(error) => Err(error).about(self.attribute_subject(name.as_ref())),
         }
@@ -171,7 +174,8 @@ impl Iterator for Attributes<'_> {
     type Item = Result<Attribute>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let opened = || self.found.next().map(|(_, found)| Attribute::new(self.owner, found));
+        let opened =
+            || self.found.next().map(|(name, found)| Attribute::new(self.owner, name, found));
         self.errors.next().map(Err).or_else(opened)
     }
 }

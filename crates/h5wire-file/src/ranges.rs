@@ -73,20 +73,26 @@ impl Dataset {
 
     fn find_ranges(&self, sides: Option<&[Side]>, each: Each<'_>) -> Result<()> {
         let unsupported = |reason: Reason| Err(Error::new(ErrorKind::Unsupported, reason));
-        match (self.stored()?.storage(), sides) {
+        let stored = self.stored()?;
+        match (stored.storage(), sides) {
             (Storage::Compact(data) | Storage::Contiguous(Some(data)), _) => {
                 self.runs(data, sides.unwrap_or(self.elements().sides()), each)
             }
-            (Storage::Chunked, Some(sides)) => self.touched_chunks(sides, each),
-            (Storage::Chunked, None) => self.scan_chunks(&|_| true, each),
+            (Storage::Chunked, Some(sides)) => self.touched_chunks(&stored, sides, each),
+            (Storage::Chunked, None) => scan_chunks(&stored, &|_| true, each),
             (Storage::Virtual(_), _) => unsupported(Reason::VirtualData),
             (Storage::External, _) => unsupported(Reason::ExternalData),
             _ => Ok(()),
         }
     }
 
-    fn touched_chunks(&self, sides: &[Side], each: Each<'_>) -> Result<()> {
-        let (stored, chunk_shape) = (self.stored()?, self.chunk_shape().unwrap_or_default());
+    fn touched_chunks(
+        &self,
+        stored: &h5wire_reader::Dataset<'_, Device>,
+        sides: &[Side],
+        each: Each<'_>,
+    ) -> Result<()> {
+        let chunk_shape = self.chunk_shape().unwrap_or_default();
         let tiles = Tiles::by_chunk(sides, Some(chunk_shape));
         // Where more chunks are touched than the file could hold, most were never written.
         if tiles.chunk_count().is_none_or(|count| count > self.file().size() / LEAST_INDEX_ENTRY) {
@@ -94,7 +100,7 @@ impl Dataset {
                 let mut dims = sides.iter().zip(start.iter().zip(chunk_shape));
                 dims.all(|(side, (&first, &len))| side.touches(first, len))
             };
-            return self.scan_chunks(&is_touched, each);
+            return scan_chunks(stored, &is_touched, each);
         }
         let mut finder = stored.chunk_finder()?;
         for (_, tile) in tiles {
@@ -102,20 +108,6 @@ impl Dataset {
             let start: Vec<u64> = tile.iter().zip(chunk_shape).filter_map(first).collect();
             let Some(found) = finder.find(&start).transpose() else { continue };
             if !each(found.map(|chunk| StoredRange::of(chunk, &start)).map_err(Error::from)) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn scan_chunks(&self, is_wanted: &dyn Fn(&[u64]) -> bool, each: Each<'_>) -> Result<()> {
-        let stored = self.stored()?;
-        let mut chunks = stored.chunks()?;
-        while let Some(chunk) = chunks.next() {
-            let range = chunk.map(|chunk| StoredRange::of(chunk, chunks.start()));
-            if range.as_ref().map_or(true, |it| is_wanted(it.start))
-                && !each(range.map_err(Error::from))
-            {
                 break;
             }
         }
@@ -155,4 +147,21 @@ impl Elements {
             _ => each(Err(self.name(Error::invalid("only a dataset's slice has ranges")))),
         }
     }
+}
+
+fn scan_chunks(
+    stored: &h5wire_reader::Dataset<'_, Device>,
+    is_wanted: &dyn Fn(&[u64]) -> bool,
+    each: Each<'_>,
+) -> Result<()> {
+    let mut chunks = stored.chunks()?;
+    while let Some(chunk) = chunks.next() {
+        let range = chunk.map(|chunk| StoredRange::of(chunk, chunks.start()));
+        if range.as_ref().map_or(true, |it| is_wanted(it.start))
+            && !each(range.map_err(Error::from))
+        {
+            break;
+        }
+    }
+    Ok(())
 }

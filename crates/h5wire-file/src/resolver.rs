@@ -97,7 +97,7 @@ impl File {
             is_resolved: true,
             ..self.options().clone()
         };
-        let file = Self::new(options.overlaid(device), options.name(own_name));
+        let file = open_device(device, options.name(own_name));
         file.map(Some).about(format_args!("file {}", Quoted(name)))
     }
 }

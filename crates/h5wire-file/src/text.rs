@@ -134,10 +134,6 @@ impl Display for Size {
     }
 }
 
-pub(crate) fn before_nul(stored: &[u8]) -> &[u8] {
-    stored.split(|&byte| byte == 0).next().unwrap_or_default()
-}
-
 /// The end of a message about a name that is not there: the nearest of `names`, if one is near.
 pub(crate) fn did_you_mean(wanted: &[u8], names: impl Iterator<Item = Text>) -> String {
     let distance = |name: &Text| {

@@ -6,7 +6,7 @@
 
 use alloc::borrow::Cow;
 
-use h5wire::internal::checked;
+use h5wire::internal::{checked, until_nul};
 use h5wire::message::{NumberType, ReferenceType, StringPadding};
 use h5wire::reference::{HeapReference, Reference, TargetRef};
 use h5wire::{Context, Error, Reason, Structure, VariableLength};
@@ -16,7 +16,6 @@ use h5wire_reader::{Result, Source, Span};
 use crate::datatype::DatatypeMethods;
 use crate::heap::Heap;
 use crate::memory::borrowed;
-use crate::text::before_nul;
 use crate::{Datatype, Kind, Member, Text};
 
 /// Where a variable-length element has its address.
@@ -252,9 +251,9 @@ impl<'e, 'a: 'e, S: Source + ?Sized> StoredString<'e, 'a, S> {
             Self::Fixed(stored, padding) => unpadded(stored, padding).into(),
             Self::Variable(None) => Cow::default(),
             Self::Variable(Some(object)) => match borrowed(object)? {
-                Cow::Borrowed(text) => before_nul(text).into(),
+                Cow::Borrowed(text) => until_nul(text).into(),
                 Cow::Owned(mut text) => {
-                    text.truncate(before_nul(&text).len());
+                    text.truncate(until_nul(&text).len());
                     text.into()
                 }
             },
@@ -264,7 +263,7 @@ impl<'e, 'a: 'e, S: Source + ?Sized> StoredString<'e, 'a, S> {
     /// The text up to its first NUL, less its padding, as C has it.
     pub fn terminated(&self) -> Result<Cow<'e, [u8]>, S> {
         match *self {
-            Self::Fixed(stored, padding) => Self::Fixed(before_nul(stored), padding).text(),
+            Self::Fixed(stored, padding) => Self::Fixed(until_nul(stored), padding).text(),
             Self::Variable(_) => self.text(),
         }
     }
@@ -272,7 +271,7 @@ impl<'e, 'a: 'e, S: Source + ?Sized> StoredString<'e, 'a, S> {
 
 pub(crate) fn unpadded(stored: &[u8], padding: StringPadding) -> &[u8] {
     let fillers: &[u8] = match padding {
-        StringPadding::NUL_TERMINATED => return before_nul(stored),
+        StringPadding::NUL_TERMINATED => return until_nul(stored),
         StringPadding::SPACE_PADDED => b"\0 ",
         _ => b"\0",
     };

@@ -145,9 +145,7 @@ impl Walk {
 
     /// Whether another stage came to the object first.
     fn was_met(&mut self, object: &Object) -> bool {
-        self.met
-            .as_mut()
-            .is_some_and(|met| !met.insert((object.file().name().clone(), object.address())))
+        self.met.as_mut().is_some_and(|met| !met.insert(object.identity()))
     }
 
     fn cross(&mut self, entry: &mut Entry) -> Result<()> {

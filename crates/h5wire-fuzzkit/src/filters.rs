@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use h5wire::message::FilterId;
 use h5wire_alloc::message::Filter;
-use h5wire_reader::internal::fletcher32;
+use h5wire_reader::internal::{fletcher32, unshuffle};
 use miniz_oxide::DataFormat;
 use miniz_oxide::deflate::core::{CompressorOxide, TDEFLFlush, compress_to_output};
 use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
@@ -41,10 +41,10 @@ pub(crate) fn undo(filter: &Filter, data: &[u8]) -> Option<Vec<u8>> {
         FilterId::DEFLATE => decompress_to_vec_zlib_with_limit(data, MAX_INFLATED_SIZE).ok(),
         FilterId::FLETCHER32 => data.split_last_chunk::<4>().map(|(data, _)| data.to_vec()),
         FilterId::SHUFFLE => {
-            let size = element_size(filter)?;
-            let count = data.len().checked_div(size)?;
-            let (planes, rest) = data.split_at_checked(count.checked_mul(size)?)?;
-            Some([&transpose(planes, count).unwrap_or_default(), rest].concat())
+            let size = element_size(filter).filter(|&size| size > 0)?;
+            let mut plain = vec![0; data.len()];
+            unshuffle(data, size, 0, &mut plain);
+            Some(plain)
         }
         _ => None,
     }

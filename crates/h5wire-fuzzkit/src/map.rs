@@ -18,6 +18,7 @@ use h5wire::internal::{Checked, checked, le_uint};
 use h5wire::{Context, Structure, Superblock};
 use h5wire_alloc::FormatContext;
 use h5wire_reader::internal::Survey;
+use h5wire_reader::internal::methods::Rebind;
 use h5wire_reader::{File, Object, Span};
 pub(crate) use table::{Field, Role, Table};
 pub(crate) use tour::{Claims, Sum};
@@ -27,6 +28,7 @@ pub(crate) const WHOLE_FILE: usize = 0;
 
 pub(crate) struct Map {
     pub(crate) bytes: Vec<u8>,
+    file: File<'static, ()>,
     pub(crate) superblock: Superblock,
     pub(crate) claims: Claims,
     pub(crate) owners: Vec<Owner>,
@@ -86,16 +88,17 @@ impl Map {
             }
         }
         let kinds = kinds.into_values().collect();
-        Some(Self { bytes, superblock, claims, owners, addresses, kinds })
+        let file = file.rebind(&());
+        Some(Self { bytes, file, superblock, claims, owners, addresses, kinds })
     }
 
     /// The file, as far as it goes and with no checksum verified.
-    pub(crate) fn file(&self) -> Option<File<'_>> {
-        Some(Survey::open(&*self.bytes, &mut Claims::default()).ok()?.0)
+    pub(crate) fn file(&self) -> File<'_> {
+        self.file.rebind(&*self.bytes)
     }
 
     pub(crate) fn object(&self, owner: usize) -> Option<Object<'_>> {
-        self.file()?.object_at(self.owners.get(owner)?.address?).ok()
+        self.file().object_at(self.owners.get(owner)?.address?).ok()
     }
 
     /// The owner that is the root group.

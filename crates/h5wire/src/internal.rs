@@ -26,6 +26,7 @@ pub use crate::message::link::{LinkHead, LinkValue};
 pub use crate::message::symbol_table::{SymbolCache, SymbolEntry};
 pub use crate::selection::finite::{FiniteAxes, FiniteAxis};
 pub use crate::selection::measure::Geometry;
+pub use crate::wire::until_nul;
 
 /// Says whether the program has a feature. A grammar asks before it enters the feature's branch,
 /// which the compiler then drops if the answer is always no.

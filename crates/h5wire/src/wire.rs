@@ -243,6 +243,6 @@ pub(crate) fn range(
 
 /// `bytes` up to their first NUL, or all of them.
 #[inline]
-pub(crate) fn until_nul(bytes: &[u8]) -> &[u8] {
+pub fn until_nul(bytes: &[u8]) -> &[u8] {
     bytes.split(|&byte| byte == 0).next().unwrap_or_default()
 }

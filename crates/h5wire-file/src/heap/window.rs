@@ -3,13 +3,12 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-use h5wire::internal::checked;
+use h5wire::internal::{checked, until_nul};
 use h5wire_reader::internal::methods::*;
 
 use crate::Result;
 use crate::device::{Device, Span};
 use crate::read::copies::part;
-use crate::text::before_nul;
 use crate::visit::StoredString;
 
 const SIZE: u64 = 16 << 10;
@@ -39,7 +38,7 @@ impl<'a> StringWindow<'a> {
             None if gap.is_some_and(|gap| gap <= MAX_GAP) && self.move_to(object)? => 0,
             None => return Ok(string.text()?),
         };
-        Ok(before_nul(part(&self.bytes, at, object.len())).into())
+        Ok(until_nul(part(&self.bytes, at, object.len())).into())
     }
 
     /// Gives whether that was worth it.

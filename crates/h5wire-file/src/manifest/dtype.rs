@@ -187,7 +187,9 @@ pub(super) fn is_implied(fill: Option<&FillValue>, datatype: &Datatype, element:
                 it.to_i128() == wanted.to_i128() && (a == b || a.is_nan() && b.is_nan())
             })
         }
-        (Some(Value::String(wanted)), _) => Text::from(crate::text::before_nul(element)) == *wanted,
+        (Some(Value::String(wanted)), _) => {
+            Text::from(h5wire::internal::until_nul(element)) == *wanted
+        }
         _ => false,
     }
 }

@@ -6,10 +6,10 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use h5wire::internal::until_nul;
 use h5wire::message::StringPadding;
 
 use super::dtype::innermost;
-use crate::text::before_nul;
 use crate::{Dataset, Datatype, Error, Kind, Result};
 
 /// Where such strings are, in a type that Zarr reads as it is stored.
@@ -44,7 +44,7 @@ impl Terminated {
             let items = tile.chunks_exact(self.item_size);
             is_found |= items
                 .flat_map(|item| self.places.iter().filter_map(|place| item.get(place.clone())))
-                .any(|string| string.iter().skip(before_nul(string).len()).any(|&byte| byte != 0));
+                .any(|string| string.iter().skip(until_nul(string).len()).any(|&byte| byte != 0));
             Ok::<_, Error>(())
         })?;
         Ok(is_found)

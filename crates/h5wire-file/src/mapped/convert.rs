@@ -144,7 +144,7 @@ impl Conversion {
             Self::String(old, new) => {
                 let text = match old {
                     StringPadding::SPACE_PADDED => unpadded(from, old),
-                    _ => crate::text::before_nul(from),
+                    _ => h5wire::internal::until_nul(from),
                 };
                 to.fill(if new == StringPadding::SPACE_PADDED { b' ' } else { 0 });
                 let room = to.len().saturating_sub((new == StringPadding::NUL_TERMINATED).into());

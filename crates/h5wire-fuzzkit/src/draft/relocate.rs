@@ -177,7 +177,7 @@ fn is_bound(donor: &Map, owner: usize, host: &Map) -> bool {
 /// The sizes of the nodes of version 1 B-trees and symbol tables are the whole file's.
 fn node_sizes(map: &Map) -> Option<BTreeK> {
     let extended = || {
-        let extension = map.file()?.object_at(map.superblock.extension_address()?).ok()?;
+        let extension = map.file().object_at(map.superblock.extension_address()?).ok()?;
         match extension.message(MessageKind::BTREE_K).ok()??.view().ok()? {
             MessageBodyRef::BTreeK(sizes) => Some(sizes),
             _ => None,

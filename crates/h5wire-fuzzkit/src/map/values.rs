@@ -60,9 +60,9 @@ pub(crate) fn addresses_of(map: &Map, owner: usize) -> Vec<Field> {
 /// The objects of the global heap collection at `offset`.
 pub(crate) fn heap_objects(map: &Map, offset: usize) -> Vec<Range<usize>> {
     let mut objects = Vec::new();
-    if let Some((file, address)) = map.file().zip(map.address_of(offset)) {
+    if let Some(address) = map.address_of(offset) {
         let each = |_, object| objects.extend(range_of(object));
-        Survey::new(file, &mut Claims::default()).collection(address, each).ok();
+        Survey::new(map.file(), &mut Claims::default()).collection(address, each).ok();
     }
     objects
 }

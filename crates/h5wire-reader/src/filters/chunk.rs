@@ -7,7 +7,7 @@ use h5wire::limits::MAX_FILTER_PARAMETERS;
 use h5wire::message::FilterId;
 
 use super::run::{Decoded, Filtered};
-use super::steps::{Step, Steps};
+use super::steps::{MARGIN, Step, Steps};
 use super::stream::ChunkStream;
 use super::{Codec, Decoder, Outcome};
 use crate::read::data::Bytes;
@@ -68,8 +68,6 @@ impl<'a, S: Source + ?Sized> Dataset<'a, S> {
 
     /// The scratch of an awaited read that does not stream: a chunk is fetched before it is decoded.
     pub(crate) fn fetching_scratch_size(&self) -> Result<Checked, S> {
-        /// What a filter may add to a chunk that it cannot shrink, beside a quarter of its size.
-        const MARGIN: u64 = 1024;
         let (steps, chunk) = (self.steps(0)?, self.grid.chunk_size);
         let stored =
             if steps.list.is_empty() { checked(0) } else { checked(chunk) + chunk / 4 + MARGIN };

@@ -5,7 +5,7 @@ use h5wire::limits::MAX_FILTERS;
 use h5wire::message::FilterId;
 
 /// A compressor is expected to add at most a quarter of a chunk, and this many bytes.
-const MARGIN: u64 = 1024;
+pub(super) const MARGIN: u64 = 1024;
 
 #[derive(Clone, Copy)]
 pub(super) struct Step {
