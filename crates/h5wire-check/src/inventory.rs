@@ -8,6 +8,7 @@ use h5wire::message::FilterId;
 
 use crate::checker::Checker;
 use crate::ledger::Place;
+use crate::limits::{MAX_TEXT_BYTES, WORK_PER_STEP};
 use crate::meter::Step;
 use crate::text::text;
 use crate::{Inventory, Plugin, Target, rule};
@@ -24,10 +25,20 @@ impl Checker<'_, '_> {
         file: &[u8],
         path_in_file: Option<&[u8]>,
     ) -> Step {
+        let mut stored = [Vec::new(), Vec::new()];
+        if self.extras.resolver.is_some() {
+            for (copy, name) in stored.iter_mut().zip([file, path_in_file.unwrap_or_default()]) {
+                // The part that is shown is charged for below.
+                let hidden = name.len().saturating_sub(MAX_TEXT_BYTES) as u64;
+                self.meter.charge(hidden.saturating_mul(WORK_PER_STEP))?;
+                *copy = name.into();
+            }
+        }
         let target = Target {
             path: self.ledger.path(link),
             file: text(file),
             target: path_in_file.map(text),
+            stored,
         };
         if list(self.inventory).last() == Some(&target) {
             return Ok(());

@@ -85,7 +85,8 @@ struct Origin<'a> {
 
 impl Outside<'_> {
     fn target(&mut self, origin: Origin<'_>, target: &Target) {
-        let (file, path) = (target.file.as_bytes(), target.target.as_deref().map(str::as_bytes));
+        let [file, path] = target.stored.each_ref().map(|name| &name[..]);
+        let path = target.target.is_some().then_some(path);
         if origin.structure != Structure::Mapping {
             self.look(origin, file, path, true);
             return;

@@ -159,6 +159,9 @@ pub struct Target {
     pub file: String,
     /// The path in that file, where there is one.
     pub target: Option<String>,
+    /// Those two as they are stored, if they are to be followed. As text they can be cut or changed.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) stored: [Vec<u8>; 2],
 }
 
 /// A filter or a link class that needs code from elsewhere.

@@ -225,6 +225,31 @@ fn a_resolver_brings_sources_in_other_files_under_the_same_rules() {
     }
 }
 
+/// Has one name, for a file that is no HDF5.
+struct Damaged(Vec<u8>);
+
+impl Resolver for Damaged {
+    fn resolve(&self, name: &[u8], named_by: &[u8]) -> Resolved {
+        match name == self.0 {
+            true => OneFile(vec![0; 1024]).resolve(name, named_by),
+            false => Resolved::absent(),
+        }
+    }
+}
+
+#[test]
+fn a_name_is_followed_as_it_is_stored_and_not_as_it_is_shown() {
+    for name in [b"plain".to_vec(), b"caf\xe9".to_vec(), vec![b'x'; 2000]] {
+        let value = [b"\0", &name[..], b"\0/\0"].concat();
+        let size = (value.len() as u16).to_le_bytes();
+        let link = message(Kind::LINK, &[&[1, 8, 64, 1, b'l'][..], &size, &value].concat());
+        let info = message(Kind::LINK_INFO, &[&[0, 0][..], &[0xff; 16]].concat());
+        let image = Image::with_root(|_| ([info, link].concat(), Vec::new()));
+        let report = Validator::default().resolver(Damaged(name)).check(&image.bytes[..]).unwrap();
+        assert_eq!(report.findings[0].code, "bad-target", "{report:#?}");
+    }
+}
+
 /// Serves `fixtures/linked`. A name is taken from that folder, whichever file has it.
 struct Linked;
 
