@@ -5,6 +5,7 @@ python tools/check_manifests.py PROGRAM
 Plain HDF5 is compared with h5py's reading, and netCDF-4 with netCDF-C's.
 """
 
+import bz2
 import json
 import subprocess
 import sys
@@ -72,6 +73,18 @@ def write_plain(path: Path) -> None:
             skipped = file.create_dataset(f"skipped/{name}", data=VALUES, chunks=(8, 8), **options)
             mask = (1 << skipped.id.get_create_plist().get_nfilters()) - 1
             skipped.id.write_direct_chunk((8, 0), (-VALUES[:8]).tobytes(), mask)
+        # A chunk behind the extent does not make up for one that is absent.
+        stray = file.create_dataset(
+            "sparse/stray",
+            (16, 8),
+            "<i4",
+            chunks=(8, 8),
+            maxshape=(None, 8),
+            fillvalue=-7,
+            **hdf5plugin.BZip2(),
+        )
+        stray[:8] = VALUES[:8]
+        stray.id.write_direct_chunk((16, 0), bz2.compress(VALUES[:8].tobytes()))
         for dtype in ("u1", ">i2", "<f2", ">f8", "<c8", "?", "S3"):
             file[f"types/{dtype}"] = VALUES.astype(dtype)
         file["types/padded"] = np.array([(1, 2.5), (3, -4.0)], PADDED)

@@ -121,23 +121,26 @@ impl Array<'_> {
         }
         let (filters, size) =
             (dataset.filters()?, self.bytes_in(&chunk_shape).get().unwrap_or(u64::MAX));
-        let (mut is_any_stored, mut is_any_skipped) = (false, false);
+        let (mut stored, mut is_any_skipped) = (0u64, false);
         dataset.for_each_range(|range| {
-            is_any_skipped |= skips(range?, filters.len());
-            is_any_stored = true;
+            let range = range?;
+            if self.is_in_extent(range.start) {
+                is_any_skipped |= skips(range, filters.len());
+                stored = stored.saturating_add(1);
+            }
             Ok::<_, Error>(())
         })?;
         let standard = codec::standard(&filters, size);
         let own_codecs = core::mem::take(&mut self.codecs);
         let own_shape = core::mem::replace(&mut self.chunk_shape, chunk_shape);
         let lacking = match standard {
-            _ if !is_any_stored => {
+            _ if stored == 0 => {
                 self.codecs = own_codecs;
                 return Ok(None);
             }
             Ok(codecs)
                 if codecs.iter().all(Codec::has_encoder)
-                    || !is_any_skipped && !self.may_need_chunks()? =>
+                    || !is_any_skipped && !self.may_need_chunks(stored) =>
             {
                 self.codecs = codecs;
                 return Ok(None);
@@ -169,11 +172,14 @@ impl Array<'_> {
     }
 
     /// Whether any chunk of the grid is padded, or absent and not implied.
-    fn may_need_chunks(&self) -> Result<bool> {
-        let mut stored = 0u64;
-        self.dataset.for_each_range(|range| range.map(|_| stored = stored.saturating_add(1)))?;
+    fn may_need_chunks(&self, stored: u64) -> bool {
         let is_whole = product(&self.grid()).get() == Some(stored);
-        Ok(self.shape != self.dataset.shape() || !is_whole && !self.is_implied(&self.unwritten))
+        self.shape != self.dataset.shape() || !is_whole && !self.is_implied(&self.unwritten)
+    }
+
+    /// An index can also hold chunks that start behind the extent.
+    fn is_in_extent(&self, start: &[u64]) -> bool {
+        start.iter().zip(self.dataset.shape()).all(|(start, len)| start < len)
     }
 
     /// Zarr wants every chunk whole, so a piece's size must divide its dimension.
@@ -210,7 +216,7 @@ impl Array<'_> {
                     references.range(self.key(&coordinates(index, &grid), &mut key), offset, size)
                 });
             }
-            if range.start.iter().zip(dataset.shape()).any(|(start, len)| start >= len) {
+            if !self.is_in_extent(range.start) {
                 return Ok(());
             }
             let cell: Vec<u64> = range
