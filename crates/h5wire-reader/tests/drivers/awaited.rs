@@ -4,8 +4,9 @@ use std::cell::Cell;
 use std::collections::HashSet;
 use std::path::Path;
 
+use h5wire_reader::profile::{Smallest, Trimmed};
 use h5wire_reader::{
-    AsyncCache, Axis, Decoder, DriverError, Error, File, Inflater, LinkTarget, PageCache,
+    AsyncCache, Axis, Decoder, DriverError, Error, Feature, File, Inflater, LinkTarget, PageCache,
     SelectionRef,
 };
 
@@ -206,6 +207,16 @@ fn scratch_that_is_too_small_says_what_will_do() {
     let needed = read(0).unwrap_err().needed().unwrap();
     assert_eq!(read(needed as usize - 1).unwrap_err().needed(), Some(needed));
     assert_eq!(read(needed as usize), Ok(4));
+}
+
+#[test]
+fn a_profile_without_filters_refuses_before_it_asks_for_scratch() {
+    let card = Card::new(&fixture("example"));
+    let cache = AsyncCache::<_, 512, 2>::new(Trimmed::<_, Smallest>::new(Awaited(&card)));
+    let dataset = block_on(cache.dataset(&block_on(cache.open()).unwrap(), "run/temperature"));
+    let (dataset, mut decoder, mut out) = (dataset.unwrap(), Decoder::default(), [0; 4800]);
+    let read = cache.read(&dataset, SelectionRef::ALL, &mut decoder, &mut out);
+    assert_eq!(of_file(block_on(read)).unwrap_err().left_out(), Some(Feature::WholeChunks));
 }
 
 #[test]

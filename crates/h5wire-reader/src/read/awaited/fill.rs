@@ -3,9 +3,9 @@
 //! Finding a cell's piece is a step. Its bytes need no notes: they go from the pages to where they
 //! belong. A filtered chunk is fetched before it is decoded, or else streamed a page at a time.
 
-use h5wire::Reason;
 use h5wire::internal::Bounded;
 use h5wire::internal::methods::*;
+use h5wire::{Feature, Reason};
 
 use crate::filters::{Decoded, Lane};
 use crate::number::Format;
@@ -152,6 +152,7 @@ impl<D: AsyncSource, const PAGE: usize, const PAGES: usize, const NOTES: usize>
                         verdict.map_err(|(reason, found)| span.error(reason).with(found))?;
                         continue;
                     }
+                    span.needs(Feature::WholeChunks)?;
                     let stored =
                         front.split_off(|len| len.saturating_sub(range(0, span.len()).end));
                     let key = (span.offset(), span.len(), chunk.skipped_filters());
