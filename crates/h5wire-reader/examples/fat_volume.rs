@@ -28,7 +28,7 @@ where
     let cache = PageCache::<_, 512, 4>::new(IoSource::new(stream)?);
     let dataset = File::open(&cache)?.dataset(dataset)?;
     let (mut scratch, mut inflater, mut window) = ([0; 32 << 10], Inflater::new(), [0; 4096]);
-    let mut decoder = Decoder::new(&mut scratch).with_inflater(&mut inflater);
+    let mut decoder = Decoder::new(&mut scratch).with_inflater(&mut inflater).with_streaming();
     Ok(dataset.crc32(SelectionRef::ALL, &mut decoder, &mut window)?)
 }
 
