@@ -33,6 +33,8 @@ impl Args {
         let printer = Printer::new(LimitedHeap::of(&start.file), self.json);
         let (follows, mut types) = (self.start.follow.is_on(), Types::default());
         let mut dump = Dump { printer, types: &mut types, follows, file: None };
+        // Other files are not kept open, so their allowances outlive their heaps.
+        let mut allowances = HashMap::new();
         Document::new(console, self.json).record(None, json!({}), |document| {
             document.fields(json!({ "superblock": describe::superblock(&start.file) }))?;
             document.list("objects", |document| {
@@ -57,7 +59,11 @@ impl Args {
                     match other.cloned() {
                         None => dump.object(document, path, address, object)?,
                         Some(file) => {
-                            let printer = Printer::new(LimitedHeap::of(&file), self.json);
+                            let mut heap = LimitedHeap::of(&file);
+                            let left =
+                                allowances.entry(file.name().clone()).or_insert(heap.bytes_left);
+                            heap.bytes_left = *left;
+                            let printer = Printer::new(heap, self.json);
                             let mut dump = Dump {
                                 printer,
                                 types: dump.types,
@@ -65,6 +71,7 @@ impl Args {
                                 file: Some(file.name()),
                             };
                             dump.object(document, path, address, object)?;
+                            *left = dump.printer.heap.bytes_left;
                         }
                     }
                 }

@@ -159,7 +159,8 @@ pub struct LimitedHeap<'a, S: ?Sized> {
     capacity: usize,
     seen: BTreeMap<u64, usize>,
     unclaimed: Room,
-    bytes_left: u64,
+    /// What is left of the allowance.
+    pub bytes_left: u64,
     /// The elements that losses are reported of, if their file is being salvaged.
     salvaged: Option<Elements>,
     /// For a virtual dataset, the heaps of its sources in other files.
