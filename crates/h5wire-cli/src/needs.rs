@@ -41,7 +41,7 @@ impl Args {
                 // The walk reports an object that does not open.
                 Ok(entry) => entry.object().ok(),
                 Err(error) => {
-                    console.report(&error.into());
+                    console.pass_over(error)?;
                     None
                 }
             };
@@ -55,7 +55,7 @@ impl Args {
                     self.print(console, &location, &needs)?;
                     used.extend(needs.features);
                 }
-                Err(error) => console.report(&error.into()),
+                Err(error) => console.pass_over(error)?,
             }
         }
         if !self.json {
