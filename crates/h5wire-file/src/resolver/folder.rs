@@ -56,7 +56,7 @@ impl Resolver for FolderResolver {
         let mut answer = Resolved::absent();
         for candidate in as_stored.into_iter().chain(folders.map(|folder| folder.join(&relative))) {
             let Ok(real) = candidate.canonicalize() else {
-                // The answer must not tell whether a file exists out there.
+                // A name that starts by leading out is refused whether or not it exists.
                 let nearest = candidate.ancestors().find_map(|folder| folder.canonicalize().ok());
                 if relative.starts_with("..") && nearest.is_some_and(|folder| !is_inside(&folder)) {
                     answer = Resolved::refused(OUTSIDE);
